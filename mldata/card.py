@@ -1,6 +1,7 @@
 """What is known about a dataset without opening it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from textwrap import TextWrapper
 
@@ -78,3 +79,9 @@ def as_paragraphs(facts: list[tuple[str, str]]) -> str:
     wrapper = TextWrapper(87, break_on_hyphens=False, break_long_words=False)
     indent = "\n" + " " * 13
     return "\n".join(f"{heading:<13}{indent.join(wrapper.wrap(one_line(text)))}" for heading, text in facts)
+
+
+def joined_bibtex(texts: Iterable[str]) -> str:
+    """The entries of several cards' BibTeX, each once."""
+    entries = (entry.strip() for text in texts for entry in re.split(r"\n\s*(?=@)", text))
+    return "\n\n".join(dict.fromkeys(filter(None, entries)))

@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mldata._support import fingerprints
+from mldata._support.arrow import arrow_array, arrow_columns
 from mldata._support.extras import needs
-from mldata._support.matrices import UNKNOWN, Array, Csr, Matrix, stored_values, to_csr
+from mldata._support.matrices import (
+    Array,
+    Csr,
+    Matrix,
+    has_unknown,
+    to_csr,
+    unknown_as_nan,
+)
 
 if TYPE_CHECKING:
     from mldata.dataset import Dataset
@@ -37,14 +45,6 @@ def _as_runs(rows: Array) -> list[list[int]]:
     return runs
 
 
-def unknown_as_nan(Y: Matrix, dtype: type[np.floating[Any]]) -> Matrix:
-    """A copy of the labels for other tools, to which -1 would mean "no"."""
-    labels = Y.astype(dtype)
-    cells = stored_values(labels)
-    cells[cells == UNKNOWN] = np.nan
-    return labels
-
-
 class _ColumnNames:
     """Hands out each name once: a repeat gets a number."""
 
@@ -63,29 +63,6 @@ class _ColumnNames:
 def row_facts(dataset: "Dataset") -> dict[str, Any]:
     facts = {"id": dataset.ids, "text": dataset.texts, "sample_weight": dataset.weights}
     return {role: values for role, values in facts.items() if values is not None}
-
-
-def arrow_columns(matrix: Array, *, labels: bool = False) -> list[Any]:
-    """The columns of a dense matrix. Labels become int8, with null for an unknown one."""
-    import pyarrow as pa
-
-    cells = np.empty(matrix.shape[::-1], np.int8 if labels else matrix.dtype)
-    for start in range(0, len(matrix), 512):  # Transposing in blocks stays within the processor's cache.
-        cells[:, start : start + 512] = matrix[start : start + 512].T
-    flat = cells.ravel()
-    validity = None
-    if labels and flat.min(initial=0) == UNKNOWN:
-        validity = pa.py_buffer(np.packbits(flat != UNKNOWN, bitorder="little"))
-    whole = arrow_array(flat, validity)
-    return [whole.slice(column * len(matrix), len(matrix)) for column in range(len(cells))]
-
-
-def arrow_array(values: Array, validity: Any = None) -> Any:
-    """``pyarrow.array`` would import pandas, which takes longer than most conversions."""
-    import pyarrow as pa
-
-    buffers = [validity, pa.py_buffer(np.ascontiguousarray(values))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def _lists(matrix: Csr, values: Array) -> Any:
@@ -140,8 +117,9 @@ def to_pandas(dataset: "Dataset") -> Any:
     claim = _ColumnNames()
     label_columns = list(map(claim, dataset.label_names))
     features = _frame(dataset.X, list(map(claim, dataset.feature_names)))
-    has_unknown = stored_values(dataset.Y).min(initial=0) == UNKNOWN
-    labels = _frame(unknown_as_nan(dataset.Y, np.float32) if has_unknown else dataset.Y, label_columns)
+    labels = _frame(
+        unknown_as_nan(dataset.Y, np.float32) if has_unknown(dataset.Y) else dataset.Y, label_columns
+    )
     facts = {claim(role): values for role, values in row_facts(dataset).items()}
     return pd.concat([pd.DataFrame(facts, index=features.index), features, labels], axis=1)
 

@@ -1,6 +1,7 @@
 """The one type that every reader returns and every tool accepts."""
 
 import copy
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,7 +10,9 @@ import scipy
 from numpy.typing import ArrayLike, DTypeLike
 
 from mldata._support import fingerprints
-from mldata._support.matrices import Array, Matrix, label_matrix, numeric_matrix, to_csr, to_dense, with_dtype
+from mldata._support.matrices import Array, Matrix, to_csr, to_dense, with_dtype
+from mldata._support.names import some_of
+from mldata._support.validation import label_matrix, numeric_matrix
 from mldata.errors import InputError
 
 if TYPE_CHECKING:
@@ -71,7 +74,7 @@ class Dataset:
         self.feature_names = _names(feature_names, X, self.X.shape[1], "feature")
         self.label_names = _names(label_names, Y, self.Y.shape[1], "label")
         if len(set(self.label_names)) < len(self.label_names):
-            repeated = next(label for label in self.label_names if self.label_names.count(label) > 1)
+            ((repeated, _),) = Counter(self.label_names).most_common(1)
             raise InputError(f"label_names has {repeated!r} twice. Give each label its own name.")
         self.name = name
         self.splits = {split: _row_indices(members, rows) for split, members in (splits or {}).items()}
@@ -211,17 +214,14 @@ class Dataset:
             storage = "dense" if isinstance(matrix, np.ndarray) else "sparse"
             return f"{matrix.shape[0]:,} x {matrix.shape[1]:,}, {storage} {matrix.dtype}"
 
-        def first(names: list[str]) -> str:
-            return ", ".join(names[:6]) + (", ..." if len(names) > 6 else "")
-
         extras = [
             name for name in ("texts", "ids", "weights", "hierarchy") if getattr(self, name) is not None
         ]
         facts = [
             ("X", layout(self.X)),
             ("Y", layout(self.Y)),
-            ("features", first(self.feature_names)),
-            ("labels", first(self.label_names)),
+            ("features", some_of(self.feature_names, width=None)),
+            ("labels", some_of(self.label_names, width=None)),
             ("splits", ", ".join(f"{split} {len(rows):,}" for split, rows in self.splits.items())),
             ("also", ", ".join(extras)),
         ]

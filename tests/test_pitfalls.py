@@ -162,3 +162,21 @@ def test_n_jobs_fits_the_labels_in_other_threads(learner, n_jobs):
     finally:
         threading.setprofile(before)
     assert any(name.startswith("mldata.learners") for name in modules) == (n_jobs > 1)
+
+
+@pytest.mark.parametrize("last", ["0,4,-", "0,4,1e", "0,4,'x"])
+def test_a_file_cut_inside_its_last_value_is_called_so(tmp_path, last):
+    header = "@relation 'a: -C 1'\n@attribute y {0,1}\n@attribute p numeric\n@attribute q numeric\n@data\n"
+    (path := tmp_path / "cut.arff").write_text(f"{header}1,2,3\n{last}")
+    with pytest.raises(mldata.MLDataError, match=r"line 7: .*may be cut short"):
+        mldata.read(path)
+    path.write_text(f"{header}{last}\n1,2,3")
+    with pytest.raises(mldata.MLDataError, match=r"line 6: (?!.*cut short)"):
+        mldata.read(path)
+
+
+def test_an_option_for_files_is_not_dropped_in_silence(cli):
+    assert (
+        "yeast is a registry dataset, so labels= has no effect"
+        in cli("describe", "yeast", "--labels", "3").err
+    )

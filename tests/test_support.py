@@ -3,9 +3,12 @@ import json
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from mldata._support.atomic import atomic_path, write_text
+from mldata._support.columnwise import extremes
 from mldata._support.extras import needs
+from mldata._support.matrices import to_csr
 from mldata._support.tables import Figure, Table
 from mldata.errors import MissingExtraError, StorageError
 
@@ -53,3 +56,20 @@ def test_a_tilde_means_the_home_folder(tmp_path, monkeypatch):
 def test_a_missing_extra_names_the_package():
     with pytest.raises(MissingExtraError, match='pip install "absent"'), needs("absent", "This"):
         __import__("no_such_package")
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_dense_to_csr_is_scipys(order):
+    dense = np.array([[0, 2.5, 0, np.nan], [0, 0, 0, 0], [-1, 0, -0.0, 4]], order=order)
+    ours, theirs = to_csr(dense), sparse.csr_array(dense)
+    for part in ("data", "indices", "indptr"):
+        np.testing.assert_array_equal(getattr(ours, part), getattr(theirs, part), strict=True)
+    assert to_csr(np.empty((3, 0))).shape == (3, 0)
+
+
+@pytest.mark.parametrize("store", [np.asarray, to_csr])
+def test_the_extremes_of_columns(store):
+    nan = np.nan
+    X = store(np.array([[2, 0, nan, nan, -1], [3, -4, 5, nan, -2], [7, 6, 8, nan, -3]]))
+    np.testing.assert_array_equal(extremes(X), [[2, -4, nan, nan, -3], [7, 6, nan, nan, -1]])
+    np.testing.assert_array_equal(extremes(X, skip_nan=True), [[2, -4, 5, nan, -3], [7, 6, 8, nan, -1]])

@@ -1,4 +1,4 @@
-"""Taking scores from any fitted estimator."""
+"""Seeding any estimator, and taking scores from it once it is fitted."""
 
 from typing import Any
 
@@ -6,6 +6,21 @@ import numpy as np
 
 from mldata._support.matrices import Array
 from mldata.errors import InputError
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """Give ``seed`` to the estimator and to each part of it that has no ``random_state`` yet."""
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    unseeded = [
+        key for key in settings if key.rpartition("__")[2] == "random_state" and settings[key] is None
+    ]
+    if unseeded:
+        estimator.set_params(**dict.fromkeys(unseeded, seed))
+    return estimator
+
+
+def gives_scores(estimator: Any) -> bool:
+    return hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
 
 
 def label_scores(estimator: Any, X: Any) -> Array:

@@ -1,12 +1,13 @@
-"""Checking and converting feature and label matrices, dense or sparse."""
+"""The two kinds of matrix, an ndarray and a CSR array, and the ways between them."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 import scipy  # It imports scipy.sparse on first use, which a job on dense data never needs.
 from numpy.typing import DTypeLike, NDArray
 
-from mldata.errors import InputError, LimitError
+from mldata.errors import LimitError
 
 Array: TypeAlias = NDArray[Any]
 Csr: TypeAlias = "scipy.sparse.csr_array[Any, tuple[int, int]]"
@@ -14,6 +15,8 @@ Matrix: TypeAlias = "Array | Csr"
 
 UNKNOWN = -1
 MAX_DENSE_BYTES = 4 * 2**30
+# Where nothing says how to store X, it is sparse if fewer of its cells than this are non-zero.
+SPARSE_BELOW = 1 / 5
 
 
 def check_dense_size(shape: tuple[int, ...], dtype: DTypeLike, name: str) -> None:
@@ -27,10 +30,24 @@ def check_dense_size(shape: tuple[int, ...], dtype: DTypeLike, name: str) -> Non
 
 
 def to_dense(matrix: Matrix, name: str) -> Array:
-    if isinstance(matrix, np.ndarray):
-        return matrix
-    check_dense_size(matrix.shape, matrix.dtype, name)
-    return matrix.toarray()
+    if not isinstance(matrix, np.ndarray):
+        check_dense_size(matrix.shape, matrix.dtype, name)
+    return dense_block(matrix)
+
+
+def dense_block(block: Matrix) -> Array:
+    """`to_dense` without its limit, for a piece whose size the caller has bounded."""
+    return block if isinstance(block, np.ndarray) else block.toarray()
+
+
+def csr_parts(matrix: Array, kept: Array) -> tuple[Array, Array, Array]:
+    """The values, columns and row bounds of the cells that a mask keeps. Quicker than scipy's way."""
+    cells = np.flatnonzero(kept)
+    bounds = cells.searchsorted(np.arange(len(matrix) + 1, dtype=np.int64) * matrix.shape[1])
+    values = matrix.ravel().take(cells) if matrix.flags.c_contiguous else matrix[kept]
+    cells -= np.repeat(np.arange(len(matrix), dtype=np.int64) * matrix.shape[1], np.diff(bounds))
+    index_type = np.int32 if max(len(cells), *matrix.shape) < 2**31 else np.int64
+    return values, cells.astype(index_type), bounds.astype(index_type)
 
 
 def to_csr(matrix: Any) -> Csr:
@@ -38,6 +55,8 @@ def to_csr(matrix: Any) -> Csr:
 
     The input is never changed, but the result may share its memory.
     """
+    if type(matrix) is np.ndarray and matrix.ndim == 2:
+        return scipy.sparse.csr_array(csr_parts(matrix, matrix != 0), shape=matrix.shape)
     csr: Csr = scipy.sparse.csr_array(matrix)
     if not csr.has_canonical_format or not csr.data.all():
         csr = csr.copy()
@@ -49,6 +68,17 @@ def to_csr(matrix: Any) -> Csr:
     return csr
 
 
+def beside(*matrices: Matrix) -> Csr:
+    """The matrices' columns as one CSR array."""
+    return to_csr(scipy.sparse.hstack(list(map(to_csr, matrices)), format="csr"))
+
+
+def row_blocks(rows: int, width: int, cells: int = 2**21) -> Iterator[slice]:
+    """Slices of rows that each hold about ``cells`` cells."""
+    step = max(cells // max(width, 1), 1)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
 def stored_values(matrix: Matrix) -> Array:
     """Every cell of a dense matrix, or the non-zero cells of a CSR one."""
     return matrix if isinstance(matrix, np.ndarray) else matrix.data
@@ -58,61 +88,13 @@ def with_dtype(matrix: Matrix, dtype: DTypeLike) -> Matrix:
     return cast(Matrix, matrix.astype(dtype, copy=False))
 
 
-def _from_data_frame(frame: Any) -> Any:
-    if frame.shape[1] and hasattr(frame, "sparse") and all(dtype.fill_value == 0 for dtype in frame.dtypes):
-        return frame.sparse.to_coo()
-    if all(isinstance(dtype, np.dtype) for dtype in frame.dtypes):
-        return frame
-    return frame.to_numpy(dtype=np.float64, na_value=np.nan)  # pandas' own missing value is not a number.
+def has_unknown(Y: Matrix) -> bool:
+    return bool(stored_values(Y).min(initial=0) == UNKNOWN)
 
 
-def numeric_matrix(values: Any, name: str, dtype: DTypeLike | None = None) -> Matrix:
-    """Return a two-dimensional ndarray or CSR array of real numbers, sparse if ``values`` is."""
-    try:
-        if hasattr(values, "isna") and hasattr(values, "columns"):
-            values = _from_data_frame(values)
-        is_sparse = not isinstance(values, np.ndarray | list) and scipy.sparse.issparse(values)
-        matrix: Any = values if is_sparse else np.asarray(values)
-        if matrix.dtype.kind == "O":
-            matrix = matrix.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a matrix of numbers with rows of equal length: {error}") from error
-    if matrix.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold real numbers, but its type is {matrix.dtype}.")
-    if matrix.ndim != 2:
-        advice = f" For one column, pass {name}.reshape(-1, 1)." if matrix.ndim == 1 else ""
-        raise InputError(f"{name} must have two dimensions, but its shape is {matrix.shape}.{advice}")
-    checked = matrix if isinstance(matrix, np.ndarray) else to_csr(matrix)
-    return checked if dtype is None else with_dtype(checked, dtype)
-
-
-def label_matrix(values: Any, *, user: str | None, name: str = "Y") -> Matrix:
-    """Return labels as int32 0/1, sparse if ``values`` is.
-
-    ``user`` names the function that cannot handle unknown labels, for its error message. With
-    ``user=None`` they are accepted, as -1 or NaN, and come back as -1.
-    """
-    matrix = numeric_matrix(values, name)
-    cells = stored_values(matrix)
-    integral = cells.dtype.kind != "f"
-    if not cells.size or (integral and cells.min() >= 0 and cells.max() <= 1):
-        return matrix.astype(np.int32, copy=False)
-
-    others = cells[(cells != 0) & (cells != 1)]
-    invalid = others[(others != UNKNOWN) & ~np.isnan(others)]
-    if invalid.size:
-        raise InputError(f"{name} must hold 0 and 1, one column per label, but it holds {invalid[0]:g}.")
-    if (others == UNKNOWN).any() and np.count_nonzero(cells) == matrix.shape[0] * matrix.shape[1]:
-        raise InputError(
-            f"{name} holds -1 and no 0, so it looks coded ±1, and here -1 means an unknown label. "
-            f"Convert it with ({name} > 0).astype(int)."
-        )
-    if others.size and user is not None:
-        raise InputError(
-            f"{user} cannot handle unknown labels, and {name} has {others.size:,} (-1 or NaN). "
-            "Drop those rows or fill the labels in."
-        )
-    if others.size and not integral:
-        matrix = matrix.copy()
-        np.nan_to_num(stored_values(matrix), copy=False, nan=UNKNOWN)
-    return matrix.astype(np.int32, copy=False)
+def unknown_as_nan(Y: Matrix, dtype: type[np.floating[Any]]) -> Matrix:
+    """A copy of the labels for other tools, to which -1 would mean "no"."""
+    labels = Y.astype(dtype)
+    cells = stored_values(labels)
+    cells[cells == UNKNOWN] = np.nan
+    return labels

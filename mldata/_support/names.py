@@ -1,6 +1,6 @@
-"""Looking up a name that a person typed."""
+"""Looking up a name that a person typed, and listing names for a person."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mldata.errors import UnknownNameError
 
@@ -28,3 +28,8 @@ def choose(name: object, choices: Iterable[str], kind: str, hint: str = "") -> s
     if 0 < len(spellings) <= _MOST_LISTED:
         sentences.append(f"Choose from: {', '.join(spellings.values())}.")
     raise UnknownNameError(" ".join([*sentences, hint]).strip())
+
+
+def some_of(names: Sequence[str], most: int = 6, width: int | None = 30) -> str:
+    """The first few names for a message, each cut to ``width``, with "..." if there are more."""
+    return ", ".join([*(name[:width] for name in names[:most]), *["..."] * (len(names) > most)])

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from mldata._support import escaping
+from mldata._support.checks import check_count
 from mldata._support.tables import Table
 from mldata.analysis import row_checks
 from mldata.analysis.feature_checks import feature_findings
 from mldata.analysis.findings import Finding
 from mldata.analysis.inputs import Source, check_length, dataset_with_rows, known_positives
 from mldata.analysis.label_checks import label_findings
-from mldata.model_selection.seeds import whole_number
 
 _WIDTH = 100
 
@@ -80,7 +80,7 @@ def audit(source: Source, *, k: int = 10) -> Audit:
     >>> report["conflicting_duplicates"].indices.tolist()
     [0, 1]
     """
-    k = whole_number(k, "k", 2)
+    k = check_count("k", k, least=2)
     ds = dataset_with_rows(source, "audit")
     check_length(len(ds.feature_names), "feature names", ds.X.shape[1], "features")
     Y, _ = known_positives(ds)

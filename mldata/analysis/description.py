@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from mldata._support.columnwise import column_totals
 from mldata._support.matrices import Array, Csr, Matrix, stored_values, to_csr, to_dense
 from mldata._support.tables import Table
 from mldata.analysis.inputs import Source, dataset_with_rows, known_positives
 from mldata.hub.measuring import attribute_count
-from mldata.model_selection.columns import column_totals
 from mldata.model_selection.groups import duplicate_groups
 
 _HEADINGS = {

@@ -1,15 +1,14 @@
 """Audit checks whose findings are features. Sparse features are never made dense."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from mldata._support.matrices import Array, Csr, Matrix
+from mldata._support.columnwise import column_counts, column_totals, extremes, nonzero_counts
+from mldata._support.matrices import Array, Csr, Matrix, dense_block, stored_values
 from mldata.analysis.findings import Finding, found
 from mldata.dataset import Dataset
-from mldata.model_selection.columns import column_totals
 from mldata.model_selection.seeds import splitmix
 
 # With fewer rows, or fewer positives or negatives, these patterns come about by chance.
@@ -24,7 +23,7 @@ def feature_findings(ds: Dataset, Y: Csr) -> Iterator[Finding]:
         return found(check, problem, "features", np.flatnonzero(flags), ds.X.shape[1], advice, names)
 
     X = ds.X
-    lowest, highest = _extremes(X)
+    lowest, highest = extremes(X)
     copied = _copied_labels(X, Y, lowest)
     names = list(ds.feature_names)
     for feature in np.flatnonzero(copied >= 0):
@@ -58,26 +57,9 @@ def feature_findings(ds: Dataset, Y: Csr) -> Iterator[Finding]:
     )
 
 
-def _column_counts(flags: Any) -> Array:
-    """The Trues in each column of a dense or sparse boolean matrix."""
-    return np.asarray(flags.sum(axis=0, dtype=np.int32))
-
-
-def _extremes(X: Matrix) -> tuple[Array, Array]:
-    """Each column's least and greatest value, or NaN if it has one."""
-    if isinstance(X, np.ndarray):
-        return X.min(axis=0), X.max(axis=0)
-    has_zero = np.bincount(X.indices, minlength=X.shape[1]) < X.shape[0]
-    lowest, highest = (np.where(has_zero, 0, bound).astype(X.dtype) for bound in (np.inf, -np.inf))
-    with np.errstate(invalid="ignore"):
-        np.minimum.at(lowest, X.indices, X.data)
-        np.maximum.at(highest, X.indices, X.data)
-    return lowest, highest
-
-
 def _all_missing(X: Matrix, some_missing: Array) -> Array:
     flags, holed = some_missing.copy(), X[:, np.flatnonzero(some_missing)]
-    flags[some_missing] = _column_counts(holed != holed) == X.shape[0]
+    flags[some_missing] = column_counts(holed, np.isnan(stored_values(holed))) == X.shape[0]
     return flags
 
 
@@ -87,17 +69,12 @@ def _identifiers(X: Matrix) -> Array:
     if rows < _IDENTIFIER_ROWS:
         return flags
     head = X[:_IDENTIFIER_ROWS]
-    candidates = np.flatnonzero(_column_counts(head != 0) >= _IDENTIFIER_ROWS - 1)
-    candidates = candidates[_like_identifiers(_dense_columns(head, candidates))]
+    candidates = np.flatnonzero(nonzero_counts(head) >= _IDENTIFIER_ROWS - 1)
+    candidates = candidates[_like_identifiers(dense_block(head[:, candidates]))]
     # A column of different values has at most one zero, so those that are left are dense anyway.
-    candidates = candidates[_column_counts(X[:, candidates] != 0) >= rows - 1]
-    flags[candidates] = _like_identifiers(_dense_columns(X, candidates))
+    candidates = candidates[nonzero_counts(X[:, candidates]) >= rows - 1]
+    flags[candidates] = _like_identifiers(dense_block(X[:, candidates]))
     return flags
-
-
-def _dense_columns(X: Matrix, columns: Array) -> Array:
-    chosen = X[:, columns]
-    return chosen if isinstance(chosen, np.ndarray) else chosen.toarray()
 
 
 def _like_identifiers(values: Array) -> Array:
@@ -114,7 +91,7 @@ def _copied_labels(X: Matrix, Y: Csr, lowest: Array) -> Array:
     A feature is set where it is not 0, or, if it is never 0, where it is above its least value.
     """
     rows = X.shape[0]
-    baseline = np.where(_column_counts(X != 0) == rows, lowest, 0)
+    baseline = np.where(nonzero_counts(X) == rows, lowest, 0)
     if isinstance(X, np.ndarray):
         is_set = baseline != X
     else:
@@ -122,7 +99,7 @@ def _copied_labels(X: Matrix, Y: Csr, lowest: Array) -> Array:
     totals = column_totals(Y)
     telling = np.flatnonzero(np.minimum(totals, rows - totals) >= _COPY_ROWS)
     counts = np.concatenate([totals[telling], rows - totals[telling]])
-    candidates = np.flatnonzero(np.isin(_column_counts(is_set), counts))
+    candidates = np.flatnonzero(np.isin(column_counts(is_set, stored_values(is_set)), counts))
 
     # A set of rows is known by the sum of their random 64-bit keys, and so is its complement.
     keys = splitmix(0, rows)

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mldata._support.atomic import StrPath
-from mldata._support.matrices import UNKNOWN, Csr, stored_values
+from mldata._support.matrices import UNKNOWN, Csr, has_unknown, stored_values
 from mldata.dataset import Dataset
 from mldata.errors import InputError
 from mldata.model_selection.columns import sparse_labels
@@ -39,6 +39,5 @@ def check_length(found: int, parts: str, expected: int, wholes: str) -> None:
 
 def known_positives(ds: Dataset) -> tuple[Csr, int]:
     """The labels that are known to be present, and the number of cells that are unknown."""
-    cells = stored_values(ds.Y)
-    unknown = int(np.count_nonzero(cells == UNKNOWN)) if cells.min(initial=0) == UNKNOWN else 0
+    unknown = int(np.count_nonzero(stored_values(ds.Y) == UNKNOWN)) if has_unknown(ds.Y) else 0
     return sparse_labels(ds.Y > 0 if unknown else ds.Y, "Analysis"), unknown

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mldata._support.columnwise import column_totals
 from mldata._support.matrices import Array, Csr
 from mldata.analysis.findings import Finding, found
 from mldata.dataset import Dataset
-from mldata.model_selection.columns import column_totals
-from mldata.model_selection.groups import duplicate_groups
+from mldata.model_selection.groups import duplicate_groups, first_of_group
 
 # A label is in runs if it changes from one row to the next this many times less often than in a shuffle,
 # where a shuffle would give enough changes to tell. Such labels must mark this part of the rows.
@@ -55,7 +55,7 @@ def label_findings(ds: Dataset, Y: Csr, k: int) -> Iterator[Finding]:
             else f"Their AUC and recall on {split} are undefined. Report how many labels were skipped.",
         )
     ids = duplicate_groups(Y.T)
-    first = np.unique(ids, return_index=True)[1][ids]
+    first = first_of_group(ids)
     yield from about(
         "identical_labels",
         "on the same rows as an earlier label",

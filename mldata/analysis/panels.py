@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from mldata._support import escaping
+from mldata._support.columnwise import column_totals
 from mldata._support.matrices import Array, Csr, to_csr
-from mldata.model_selection.columns import column_totals
 from mldata.model_selection.folds import Folds, make_folds
 from mldata.model_selection.quality import fold_counts
 

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from mldata._support.checks import check_count
 from mldata._support.extras import needs
 from mldata._support.names import choose
 from mldata.analysis.inputs import Source, dataset_with_rows, known_positives
 from mldata.errors import InputError
 from mldata.model_selection.folds import Folds, make_folds
-from mldata.model_selection.seeds import whole_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +32,7 @@ def plot(
     >>> [bar.get_width().item() for bar in figure.axes[0].patches]
     [2, 2]
     """
-    kind, top = choose(kind, ["all", *KINDS], "kind of plot"), whole_number(top, "top", 1)
+    kind, top = choose(kind, ["all", *KINDS], "kind of plot"), check_count("top", top)
     if top > MOST_NAMED:
         raise InputError(f"top must be at most {MOST_NAMED}: a picture has no room for more names.")
     if ax is not None and kind == "all":

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from mldata._support.matrices import UNKNOWN, Array, Csr, stored_values
+from mldata._support.matrices import UNKNOWN, Array, Csr, has_unknown
 from mldata.analysis.findings import Finding, found
 from mldata.dataset import Dataset
-from mldata.model_selection.groups import duplicate_groups
+from mldata.model_selection.groups import duplicate_groups, first_of_group
 
 
 def duplicates(ds: Dataset) -> Iterator[Finding]:
     if not ds.X.shape[1] and ds.texts is None:
         return
     rows, ids = len(ds), duplicate_groups(ds)
-    first = np.unique(ids, return_index=True)[1][ids]
+    first = first_of_group(ids)
     repeats = np.flatnonzero(first != np.arange(rows))
     yield from found(
         "duplicate_rows",
@@ -52,9 +52,7 @@ def duplicates(ds: Dataset) -> Iterator[Finding]:
 
 
 def empty_rows(ds: Dataset, Y: Csr) -> Iterator[Finding]:
-    unknown = (
-        _rows_with(ds.Y == UNKNOWN) if stored_values(ds.Y).min(initial=0) < 0 else np.zeros(len(ds), bool)
-    )
+    unknown = _rows_with(ds.Y == UNKNOWN) if has_unknown(ds.Y) else np.zeros(len(ds), bool)
     yield from found(
         "unlabelled_rows",
         "no label",

@@ -6,15 +6,10 @@ from typing import Annotated
 import typer
 
 from mldata._support.names import choose
-from mldata._support.tables import TABLE_FORMATS, Table, to_json
+from mldata._support.tables import Table, to_json
 from mldata.cli import options
-from mldata.cli.folds import FoldCountOption
 
 _PICTURE_FORMATS = ("png", "pdf", "svg")
-
-
-def _format(format: str, as_json: bool) -> str:
-    return "json" if as_json else choose(format, TABLE_FORMATS, "table format")
 
 
 def _stacked(tables: list[tuple[str | None, Table]]) -> Table:
@@ -35,13 +30,17 @@ def describe_command(
     labels: options.LabelsOption = None,
     encoding: options.EncodingOption = None,
     sparse: options.SparseOption = False,
+    read: options.ReadOption = None,
 ) -> None:
     """Print a table of datasets' sizes, label statistics and imbalance."""
     from mldata.analysis import describe, description_table
 
-    format = _format(format, as_json)
-    names = options.dataset_names(datasets, collection)
-    described = [describe(options.open_dataset(name, labels, encoding, sparse)) for name in names]
+    format = options.table_format(format, as_json)
+    names, keywords = (
+        options.dataset_names(datasets, collection),
+        options.reading(labels, encoding, sparse, read),
+    )
+    described = [describe(options.open_dataset(name, keywords)) for name in names]
     if per_label:
         print(_stacked([(each.name, each.label_table()) for each in described]).render(format))
     elif format == "json":
@@ -53,19 +52,23 @@ def describe_command(
 def audit_command(
     datasets: options.DatasetsArgument = None,
     collection: options.CollectionOption = None,
-    k: FoldCountOption = 10,
+    k: options.FoldCountOption = 10,
     format: options.TableFormatOption = "text",
     as_json: options.JsonOption = False,
     labels: options.LabelsOption = None,
     encoding: options.EncodingOption = None,
     sparse: options.SparseOption = False,
+    read: options.ReadOption = None,
 ) -> None:
     """Report what in a dataset would distort an experiment, and what to do about it."""
     from mldata.analysis import audit
 
-    format = _format(format, as_json)
-    names = options.dataset_names(datasets, collection)
-    reports = [audit(options.open_dataset(name, labels, encoding, sparse), k=k) for name in names]
+    format = options.table_format(format, as_json)
+    names, keywords = (
+        options.dataset_names(datasets, collection),
+        options.reading(labels, encoding, sparse, read),
+    )
+    reports = [audit(options.open_dataset(name, keywords), k=k) for name in names]
     if format == "json":
         print(to_json([{"name": report.name, "findings": report.records()} for report in reports]))
     elif format == "text":
@@ -82,26 +85,24 @@ def plot_command(
     kind: Annotated[
         str, typer.Option("--kind", help="all, frequencies, labels-per-row, cooccurrence or folds.")
     ] = "all",
-    folds: Annotated[
-        Path | None, typer.Option("--folds", help="Saved folds to draw, instead of the default ten.")
-    ] = None,
+    folds: options.FoldsOption = None,
     top: Annotated[int, typer.Option("--top", help="How many labels are shown by name.")] = 30,
     overwrite: options.OverwriteOption = False,
     labels: options.LabelsOption = None,
     encoding: options.EncodingOption = None,
     sparse: options.SparseOption = False,
+    read: options.ReadOption = None,
 ) -> None:
     """Draw label frequencies, labels per row, co-occurrence and fold balance."""
     from mldata._support.atomic import atomic_path
     from mldata.analysis import plot
-    from mldata.model_selection import load_folds
 
     out = out or Path(f"{Path(dataset).stem}.png")
     format = choose(
         out.suffix.removeprefix("."), _PICTURE_FORMATS, "picture format", "It is --out's extension."
     )
-    ds = options.open_dataset(dataset, labels, encoding, sparse)
-    figure = plot(ds, kind, folds=load_folds(folds, ds) if folds else None, top=top)
+    ds = options.open_dataset(dataset, options.reading(labels, encoding, sparse, read))
+    figure = plot(ds, kind, folds=options.open_folds(folds, ds) if folds else None, top=top)
     with atomic_path(out, overwrite=overwrite) as partial:
         figure.savefig(partial, format=format)
     typer.echo(f"Wrote {out}", err=True)

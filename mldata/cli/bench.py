@@ -5,15 +5,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from mldata._support.settings import parse_value, split_outside_brackets
 from mldata.cli import options
-
-if TYPE_CHECKING:
-    from mldata.dataset import Dataset
 
 
 def bench_command(
@@ -35,9 +32,7 @@ def bench_command(
         ),
     ] = None,
     protocol: Annotated[str, typer.Option(help="kfold (stratified), published or dela.")] = "kfold",
-    folds: Annotated[
-        str, typer.Option("--folds", "-k", help="The number of folds, or a file from `mldata folds`.")
-    ] = "10",
+    folds: options.FoldsOption = "10",
     repeats: Annotated[int, typer.Option(help="How often to repeat the cross-validation.")] = 1,
     max_folds: Annotated[int | None, typer.Option(help="Run only the first so many folds.")] = None,
     groups: Annotated[str | None, typer.Option(help="duplicates: keep equal rows in one fold.")] = None,
@@ -63,6 +58,7 @@ def bench_command(
     labels: options.LabelsOption = None,
     encoding: options.EncodingOption = None,
     sparse: options.SparseOption = False,
+    read: options.ReadOption = None,
     format: options.TableFormatOption = "text",
     as_json: options.JsonOption = False,
 ) -> None:
@@ -84,14 +80,18 @@ def bench_command(
         )
     # As under `python -m`, a learner's module may lie in the current folder.
     sys.path.append(os.fspath(Path.cwd()))
-    names = options.dataset_names(datasets, collection)
+    names, keywords = (
+        options.dataset_names(datasets, collection),
+        options.reading(labels, encoding, sparse, read),
+    )
     with _printing_to_stderr():
         results = benchmark(
-            [_dataset(name, labels, encoding, sparse) for name in names],
+            # Without options a name is passed on, so that a failed download does not stop the others.
+            [options.open_dataset(name, keywords) if keywords else name for name in names],
             ",".join(learners) if learners else DEFAULT_LEARNERS,
             out=out or (last_run() if Cache.current().is_writable() else None),
             protocol=protocol,
-            folds=int(folds) if folds.lstrip("-").isdecimal() else folds,
+            folds=options.parse_folds(str(folds)),
             repeats=repeats,
             max_folds=max_folds,
             groups=groups,
@@ -122,11 +122,6 @@ def _printing_to_stderr() -> Iterator[None]:
     finally:
         os.dup2(stdout, 1)
         os.close(stdout)
-
-
-def _dataset(name: str, labels: str | None, encoding: str | None, sparse: bool) -> "Dataset | str":
-    """Without options the name is passed on, so that a failed download does not stop the other datasets."""
-    return options.open_dataset(name, labels, encoding, sparse) if labels or encoding or sparse else name
 
 
 def _grids(texts: list[str]) -> dict[str, dict[str, list[Any]]]:

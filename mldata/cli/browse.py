@@ -4,29 +4,20 @@ from dataclasses import asdict
 
 from mldata._support.tables import Table, to_json
 from mldata.card import as_paragraphs
-from mldata.cli.options import (
-    CollectionOption,
-    DatasetArgument,
-    EncodingOption,
-    JsonOption,
-    LabelsOption,
-    NamesArgument,
-    SparseOption,
-    TableFormatOption,
-    dataset_names,
-    open_dataset,
-)
+from mldata.cli import options
 
 _MOST_URLS = 8
 
 
 def list_command(
-    collection: CollectionOption = None, format: TableFormatOption = "text", json: JsonOption = False
+    collection: options.CollectionOption = None,
+    format: options.TableFormatOption = "text",
+    as_json: options.JsonOption = False,
 ) -> None:
     """List the datasets with their shapes."""
     from mldata.hub import info, list_datasets
 
-    cards = map(info, dataset_names(None, collection) if collection else list_datasets())
+    cards = map(info, options.dataset_names(None, collection) if collection else list_datasets())
     table = Table(
         ["name", "domain", "rows", "features", "labels", "cardinality", "pinned", "collections"],
         [
@@ -44,25 +35,26 @@ def list_command(
         ],
         digits=3,
     )
-    print(table.render("json" if json else format))
+    print(table.render(options.table_format(format, as_json)))
 
 
 def info_command(
-    name: DatasetArgument,
-    labels: LabelsOption = None,
-    encoding: EncodingOption = None,
-    sparse: SparseOption = False,
-    json: JsonOption = False,
+    name: options.DatasetArgument,
+    labels: options.LabelsOption = None,
+    encoding: options.EncodingOption = None,
+    sparse: options.SparseOption = False,
+    read: options.ReadOption = None,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Show a dataset's card: shape, splits, caveats, terms, citation and sources."""
     from mldata.hub import info
     from mldata.hub.registry import names_a_file
 
     if names_a_file(name):
-        dataset = open_dataset(name, labels, encoding, sparse)
+        dataset = options.open_dataset(name, options.reading(labels, encoding, sparse, read))
         facts = [("name", str(dataset.name)), *dataset._facts(), ("fingerprint", dataset.fingerprint)]
-        print(to_json(dict(facts)) if json else as_paragraphs(facts))
-    elif json:
+        print(to_json(dict(facts)) if as_json else as_paragraphs(facts))
+    elif as_json:
         card = info(name)
         print(to_json(asdict(card) | {"pinned": card.pinned}))
     else:
@@ -74,8 +66,8 @@ def info_command(
             )
 
 
-def cite_command(names: NamesArgument = None, collection: CollectionOption = None) -> None:
+def cite_command(names: options.NamesArgument = None, collection: options.CollectionOption = None) -> None:
     """Print BibTeX for datasets."""
     from mldata.hub import cite
 
-    print(cite(*dataset_names(names, collection)))
+    print(cite(*options.dataset_names(names, collection)))

@@ -18,7 +18,7 @@ def verify_command(
     repair: Annotated[
         bool, typer.Option("--repair", help="Delete damaged files, so that the next use gets them again.")
     ] = False,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Check the cached files against their checksums and fingerprints."""
     from mldata.hub import maintenance
@@ -31,7 +31,7 @@ def verify_command(
             advance(entry.size)
     if repair:
         maintenance.delete(entry.path for entry in damaged)
-    if json:
+    if as_json:
         listed = [{"path": entry.path, "datasets": entry.datasets} for entry in damaged]
         print(to_json({"checked": len(entries), "damaged": listed}))
     else:
@@ -45,21 +45,21 @@ def verify_command(
 
 
 @cache_command.callback(invoke_without_command=True)
-def show(context: typer.Context, json: JsonOption = False) -> None:
+def show(context: typer.Context, as_json: JsonOption = False) -> None:
     """Show what the cache holds, or clear it."""
     if context.invoked_subcommand:
         return
     from mldata.hub import maintenance, settings
 
     entries = maintenance.entries()
-    decoded = {name for entry in entries if entry.kind == "decoded" for name in entry.datasets}
+    decoded = maintenance.decoded_names(entries)
     sizes: dict[str, Counter[str]] = defaultdict(Counter)
     for entry in entries:
         # A download that several datasets use counts once.
         owner = max(entry.datasets, key=lambda name: name in decoded, default=maintenance.UNUSED)
         sizes[owner]["download" if entry.kind == "download" else "decoded"] += entry.size
     total = sum(entry.size for entry in entries)
-    if json:
+    if as_json:
         datasets = {name: {"download": s["download"], "decoded": s["decoded"]} for name, s in sizes.items()}
         print(to_json({"folder": settings.home(), "bytes": total, "datasets": datasets}))
         return

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -41,6 +41,7 @@ def evaluate_command(
     labels: options.LabelsOption = None,
     encoding: options.EncodingOption = None,
     sparse: options.SparseOption = False,
+    read: options.ReadOption = None,
     format: options.TableFormatOption = "text",
     as_json: options.JsonOption = False,
 ) -> None:
@@ -54,13 +55,15 @@ def evaluate_command(
     from mldata.metrics.score_files import lined_up, read_table
     from mldata.metrics.selection import choose_metrics
 
+    format, keywords = options.table_format(format, as_json), options.reading(labels, encoding, sparse, read)
     given = read_table(scores, encoding)
     width = given.values.shape[1]
-    truth, training = _numbers(dataset, encoding) if labels is None and split is None else None, None
+    is_plain = labels is None and split is None and not read
+    truth, training = _numbers(dataset, encoding) if is_plain else None, None
     # A table as wide as the scores has no room for features, so it holds the labels alone.
     if truth is None or truth.values.shape[1] != width:
         try:
-            truth, training = _of_dataset(dataset, split, labels, encoding, sparse)
+            truth, training = _of_dataset(dataset, split, keywords)
         except MLDataError as error:
             if truth is None:
                 raise
@@ -70,7 +73,6 @@ def evaluate_command(
         None if predictions is None else lined_up(read_table(predictions, encoding), truth, predictions)
     )
     arrays = truth.values, lined_up(given, truth, scores), predicted
-    format = "json" if as_json else format
     if per_label:
         table = measures.per_label(
             *arrays, label_names=truth.names, convention=convention, threshold=threshold
@@ -106,13 +108,13 @@ def _numbers(source: str, encoding: str | None) -> "LabelTable | None":
 
 
 def _of_dataset(
-    source: str, split: str | None, labels: str | None, encoding: str | None, sparse: bool
+    source: str, split: str | None, keywords: dict[str, Any]
 ) -> "tuple[LabelTable, Matrix | None]":
     """The labels of the scored rows, and those of the train split."""
     from mldata._support.names import choose
     from mldata.metrics.score_files import LabelTable
 
-    whole = options.open_dataset(source, labels, encoding, sparse)
+    whole = options.open_dataset(source, keywords)
     part = whole if split is None else whole[whole.splits[choose(split, whole.splits, f"split of {source}")]]
     training = whole.Y[whole.splits["train"]] if "train" in whole.splits else None
     return LabelTable(part.Y, part.label_names, part.ids), training

@@ -25,15 +25,8 @@ def export_command(
         ),
     ] = "mulan",
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")] = Path(),
-    folds: Annotated[
-        int | None,
-        typer.Option("--folds", "-k", help="Also write a train and a test file for this many folds."),
-    ] = None,
+    folds: options.FoldsOption = None,
     seed: options.SeedOption = 0,
-    fold_file: Annotated[
-        Path | None,
-        typer.Option("--fold-file", help="Like --folds, with the folds that `mldata folds` saved."),
-    ] = None,
     splits: Annotated[
         bool, typer.Option("--splits", help="Also write a file for each published split.")
     ] = False,
@@ -48,25 +41,21 @@ def export_command(
     labels: options.LabelsOption = None,
     encoding: options.EncodingOption = None,
     sparse: options.SparseOption = False,
-    read_options: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--read", metavar="OPTION=VALUE", help="An option of mldata.read, such as sheet=Data. Repeatable."
-        ),
-    ] = None,
+    read: options.ReadOption = None,
     test: Annotated[
         Path | None, typer.Option("--test", help="The test file, if DATASET is a train file.")
     ] = None,
 ) -> None:
-    """Write a dataset, and its folds or splits, for another tool. Prints the files' paths."""
+    """Write a dataset, and its folds or splits, for another tool.
+
+    With --folds, each fold gets a train and a test file. The files' paths are printed.
+    """
     import numpy as np
 
     from mldata._support.atomic import refuse_existing
-    from mldata.formats import read, writing
+    from mldata.formats import reading, writing
 
     name = writing.output_name(format)
-    if folds is not None and fold_file:
-        raise typer.BadParameter("Pass --folds or --fold-file, not both.")
     if (rows or metadata) and name not in ("mulan", "meka"):
         raise typer.BadParameter("--rows and --metadata are for the formats mulan and meka.")
     chosen: dict[str, Any] = {"metadata": True} if metadata else {}
@@ -76,25 +65,14 @@ def export_command(
     if compress:
         extension += "." + choose(compress.lstrip("."), ("gz", "bz2", "xz"), "compression")
 
-    if read_options or test:
-        shared: dict[str, Any] = {
-            "labels": options.parse_labels(labels),
-            "encoding": encoding,
-            "sparse": sparse or None,
-        }
-        shared |= dict(map(_read_option, read_options or []))
-        ds = read((dataset, test) if test else dataset, **shared)
-    else:
-        ds = options.open_dataset(dataset, labels, encoding, sparse)
+    keywords = options.reading(labels, encoding, sparse, read)
+    ds = reading.read((dataset, test), **keywords) if test else options.open_dataset(dataset, keywords)
     if splits and not ds.splits:
         raise typer.BadParameter(f"{ds.name} has no published splits. Pass --folds instead.")
     parts = _split_parts(ds) if splits else {}
-    if folds is not None or fold_file:
-        from mldata.model_selection import load_folds, make_folds
+    if folds is not None:
+        parts |= _fold_parts(options.open_folds(folds, ds, seed))
 
-        parts |= _fold_parts(
-            load_folds(fold_file, ds) if fold_file else make_folds(ds, folds or 0, random_state=seed)
-        )
     whole = writing.files_of(out / f"{ds.name}{extension}", name)
     paths = {out / f"{ds.name}-{part}{extension}": members for part, members in parts.items()}
     if not overwrite:
@@ -113,20 +91,6 @@ def export_command(
         for path, members in paths.items():
             writing.write(ds[members], path, format=name, overwrite=overwrite, xml=False, **chosen)
             print(path)
-
-
-def _read_option(text: str) -> tuple[str, Any]:
-    option, equals, value = text.partition("=")
-    option = option.strip().replace("-", "_")
-    if not equals or option in ("", "source"):
-        raise typer.BadParameter(f"--read takes OPTION=VALUE, such as sheet=Data, not {text!r}.")
-    if option in ("header", "match_case", "sparse"):
-        return option, choose(value, ("true", "false"), f"value of {option}") == "true"
-    if option in ("features", "texts", "categories", "ids", "labels"):
-        return option, options.parse_labels(value) if value else []
-    if option in ("index_base", "label_base", "n_features", "n_labels") and value.isdecimal():
-        return option, int(value)
-    return option, value.replace(r"\t", "\t")
 
 
 def _split_parts(ds: "Dataset") -> dict[str, Any]:

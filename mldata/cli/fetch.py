@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,13 +19,20 @@ if TYPE_CHECKING:
 AllOption = Annotated[bool, typer.Option("--all", help="Every dataset of the registry.")]
 
 
-def chosen_names(names: list[str] | None, collections: list[str] | None, everything: bool) -> list[str]:
+def chosen_names(
+    names: list[str] | None,
+    collections: list[str] | None,
+    everything: bool,
+    default: Callable[[], list[str]] = list,
+) -> list[str]:
+    """``default`` gives the datasets if none is asked for."""
     from mldata.hub import list_datasets
 
-    return dataset_names([*(names or []), *(list_datasets() if everything else [])], collections)
+    named = [*(names or []), *(list_datasets() if everything else [])]
+    return dataset_names(named if named or collections else default(), collections)
 
 
-def summarise(outcomes: Iterable["Outcome"], json: bool) -> None:
+def summarise(outcomes: Iterable["Outcome"], as_json: bool) -> None:
     """Tell of each outcome as it comes, then of the failures, and exit with 1 if there were any."""
     seen = []
     for outcome in outcomes:
@@ -34,7 +41,7 @@ def summarise(outcomes: Iterable["Outcome"], json: bool) -> None:
     failures = sorted((outcome for outcome in seen if outcome.error), key=lambda outcome: outcome.name)
     for failure in failures:
         print(f"\nerror: {failure.error}", end="\n\n" if failure is failures[-1] else "\n", file=sys.stderr)
-    if json:
+    if as_json:
         print(to_json([asdict(outcome) for outcome in sorted(seen, key=lambda outcome: outcome.name)]))
     else:
         counts = sorted(Counter(outcome.status for outcome in seen if not outcome.error).items())
@@ -49,12 +56,12 @@ def fetch_command(
     names: NamesArgument = None,
     collection: CollectionOption = None,
     everything: AllOption = False,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Download, verify and decode datasets into the cache."""
     from mldata.hub.fetching import fetch_each
 
-    summarise(fetch_each(chosen_names(names, collection, everything)), json)
+    summarise(fetch_each(chosen_names(names, collection, everything)), as_json)
 
 
 def mirror_command(
@@ -62,19 +69,20 @@ def mirror_command(
     names: NamesArgument = None,
     collection: CollectionOption = None,
     everything: AllOption = False,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Write a mirror for a machine without a network.
 
     It holds the datasets that you name, or else those in the cache. Set MLDATA_MIRROR to it there.
     """
     from mldata.hub.fetching import mirror_each
-    from mldata.hub.maintenance import entries
 
-    if names or collection or everything:
-        wanted = chosen_names(names, collection, everything)
-    else:
-        wanted = sorted({name for entry in entries() if entry.kind == "decoded" for name in entry.datasets})
-    if not wanted:
+    summarise(mirror_each(folder, chosen_names(names, collection, everything, _cached_names)), as_json)
+
+
+def _cached_names() -> list[str]:
+    from mldata.hub.maintenance import decoded_names, entries
+
+    if not (cached := decoded_names(entries())):
         raise InputError("The cache is empty. Name the datasets to mirror, or pass --collection or --all.")
-    summarise(mirror_each(folder, wanted), json)
+    return sorted(cached)

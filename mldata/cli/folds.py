@@ -8,12 +8,10 @@ import typer
 
 from mldata.cli import options
 
-FoldCountOption = Annotated[int, typer.Option("-k", "--folds", help="The number of folds.")]
-
 
 def folds_command(
     dataset: options.DatasetArgument,
-    k: FoldCountOption = 10,
+    k: options.FoldCountOption = 10,
     seed: options.SeedOption = 0,
     repeats: Annotated[int, typer.Option("--repeats", help="How many different sets of k folds.")] = 1,
     order: Annotated[int, typer.Option("--order", help="1 balances labels, 2 also their pairs.")] = 1,
@@ -30,6 +28,7 @@ def folds_command(
     labels: options.LabelsOption = None,
     encoding: options.EncodingOption = None,
     sparse: options.SparseOption = False,
+    read: options.ReadOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Make stratified folds, show how even they are, and save them."""
@@ -41,7 +40,7 @@ def folds_command(
         raise typer.BadParameter("--load takes the folds as they are. Leave out the options that make folds.")
     if out and not overwrite:
         refuse_existing(out)
-    ds = options.open_dataset(dataset, labels, encoding, sparse)
+    ds = options.open_dataset(dataset, options.reading(labels, encoding, sparse, read))
     if load:
         folds = load_folds(load, ds)
     else:

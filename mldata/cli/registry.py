@@ -1,4 +1,4 @@
-"""`registry add` and `registry check`: writing and pinning specs."""
+"""`registry add`, `registry check` and `registry links`: writing, pinning and watching specs."""
 
 import re
 import sys
@@ -15,12 +15,13 @@ from mldata.cli.options import (
     LabelsOption,
     NamesArgument,
     OverwriteOption,
-    comma_separated,
+    ReadOption,
     parse_labels,
+    reading,
 )
 from mldata.errors import InputError
 
-registry_command = typer.Typer(help="Add a dataset to a registry, or check its specs.")
+registry_command = typer.Typer(help="Add a dataset to a registry, or check its specs and their URLs.")
 
 
 @registry_command.command()
@@ -37,11 +38,16 @@ def add(
     ] = None,
     labels: LabelsOption = None,
     ids: Annotated[str, typer.Option(help="Identifier columns, with commas between.")] = "",
-    format: Annotated[str | None, typer.Option(help="The files' format, if the extension hides it.")] = None,
+    format: Annotated[
+        str | None, typer.Option("--format", "-f", help="The files' format, if the extension hides it.")
+    ] = None,
     encoding: EncodingOption = None,
+    read: ReadOption = None,
     domain: Annotated[str, typer.Option(help="Such as text, image or biology.")] = "",
     description: Annotated[str, typer.Option(help="What the rows, features and labels are.")] = "",
-    out: Annotated[Path | None, typer.Option(help="The folder of specs. Default: MLDATA_REGISTRY.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="The folder of specs. Default: MLDATA_REGISTRY.")
+    ] = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Measure a file and write its spec."""
@@ -53,7 +59,9 @@ def add(
             "Say where the spec goes: set MLDATA_REGISTRY to your folder of specs, or pass --out."
         )
     name = name or re.sub(r"[\s_]+", "-", re.sub(r"(?i)[-_]train$", "", files[0].name.partition(".")[0]))
-    draft = authoring.Draft(files, url or (), parse_labels(labels), format, encoding, comma_separated(ids))
+    flags = {"format": format, "ids": parse_labels(ids)}
+    keywords = {key: value for key, value in flags.items() if value} | reading(labels, encoding, read=read)
+    draft = authoring.Draft(files, url or (), keywords)
     print(authoring.add(name, draft, folder, overwrite=overwrite, domain=domain, description=description))
     setup = "" if folder.absolute() == own else f" Set MLDATA_REGISTRY to {folder} to load it by name."
     print(f"Fill in its description, terms and citation.{setup}", file=sys.stderr)
@@ -64,16 +72,34 @@ def check(
     names: NamesArgument = None,
     collection: CollectionOption = None,
     everything: AllOption = False,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Measure datasets again from each of their sources, and pin those that are not pinned yet.
 
     A pinned value is never changed. With no names, the specs in MLDATA_REGISTRY are checked, or else all.
     """
-    from mldata.hub import authoring, registry
+    from mldata.hub.authoring import check_each
 
-    if names or collection or everything:
-        wanted = chosen_names(names, collection, everything)
-    else:
-        wanted = registry.own_names() or registry.list_datasets()
-    summarise(authoring.check_each(wanted), json)
+    summarise(check_each(chosen_names(names, collection, everything, _own_or_all)), as_json)
+
+
+@registry_command.command()
+def links(
+    names: NamesArgument = None,
+    collection: CollectionOption = None,
+    everything: AllOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Download from every URL of datasets, and report those that no longer give the pinned bytes.
+
+    Nothing is kept or changed. With no names, the specs in MLDATA_REGISTRY are checked, or else all.
+    """
+    from mldata.hub.links import check_links
+
+    summarise(check_links(chosen_names(names, collection, everything, _own_or_all)), as_json)
+
+
+def _own_or_all() -> list[str]:
+    from mldata.hub import registry
+
+    return registry.own_names() or registry.list_datasets()

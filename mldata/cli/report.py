@@ -20,7 +20,10 @@ def report_command(
         typer.Option("--out", "-o", help="Write this file, in the format of its extension. May be repeated."),
     ] = None,
     format: Annotated[
-        str | None, typer.Option(help="text, markdown, csv, json, latex, html, svg (the diagrams) or bibtex.")
+        str | None,
+        typer.Option(
+            "--format", "-f", help="text, markdown, csv, json, latex, html, svg (the diagrams) or bibtex."
+        ),
     ] = None,
     metrics: options.MetricsOption = None,
     published: Annotated[str | None, typer.Option(help="Set a paper's columns beside yours: inva.")] = None,

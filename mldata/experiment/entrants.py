@@ -9,6 +9,7 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
+from mldata._support.estimators import seeded
 from mldata._support.names import choose, normalise
 from mldata._support.settings import parse_settings, split_outside_brackets
 from mldata.dataset import Dataset
@@ -90,10 +91,7 @@ def _seeded_copy(original: Any, seed: int) -> Any:
             "Its __init__ should store each parameter unchanged, under the same name, and leave the rest "
             "to fit."
         ) from error
-    unseeded = [
-        key for key, value in parameters(estimator).items() if _is(key, "random_state") and value is None
-    ]
-    return with_parameters(estimator, dict.fromkeys(unseeded, seed))
+    return seeded(estimator, seed)
 
 
 def _from_text(text: str, seed: int) -> Any:
@@ -104,8 +102,8 @@ def _from_text(text: str, seed: int) -> Any:
     }
     if ":" not in name and "." not in name:
         built_in = make(name, **settings)
-        seeded = "random_state" in settings or "random_state" not in built_in.get_params()
-        return built_in if seeded else built_in.set_params(random_state=seed)
+        is_settled = "random_state" in settings or "random_state" not in built_in.get_params()
+        return built_in if is_settled else built_in.set_params(random_state=seed)
     module, _, attribute = name.rpartition(":" if ":" in name else ".")
     nested = {key: settings.pop(key) for key in list(settings) if "__" in key}
     try:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from mldata._support.estimators import label_scores
+from mldata._support.estimators import gives_scores, label_scores
 from mldata.dataset import Dataset
 from mldata.errors import InputError
 from mldata.experiment.entrants import shown_parameters, with_parameters
@@ -103,8 +103,7 @@ def _predict(estimator: Any, parts: Parts) -> Any:
 
 
 def _scores(estimator: Any, parts: Parts) -> Any:
-    gives_scores = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
-    return label_scores(estimator, parts.test[0]) if gives_scores else None
+    return label_scores(estimator, parts.test[0]) if gives_scores(estimator) else None
 
 
 def _propensities(parts: Parts, metrics: list[Choice]) -> Any:

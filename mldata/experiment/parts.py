@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from mldata._support.atomic import StrPath
+from mldata._support.columnwise import extremes
 from mldata._support.matrices import Array, Matrix, check_dense_size, stored_values, to_csr
 from mldata._support.names import choose
 from mldata.dataset import Dataset
@@ -69,10 +70,7 @@ def min_max_scaler(train: Matrix) -> Callable[[Matrix], Matrix] | None:
     cells = stored_values(train)
     if ((cells == 0) | (cells == 1) | np.isnan(cells)).all():
         return None
-    if isinstance(train, np.ndarray):
-        low, high = np.fmin.reduce(train), np.fmax.reduce(train)
-    else:
-        low, high = train.nanmin(axis=0).toarray().ravel(), train.nanmax(axis=0).toarray().ravel()
+    low, high = extremes(train, skip_nan=True)
     # Dividing a column that is constant in training by 1e-5 would blow up any test row that differs.
     spread = np.where(high > low, high - low + 1e-5, 1).astype(train.dtype)
     low = np.nan_to_num(low)

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from mldata import __version__
 from mldata._support import fingerprints
-from mldata._support.matrices import label_matrix
+from mldata._support.validation import label_matrix
 from mldata.dataset import Dataset
 from mldata.errors import InputError
 from mldata.experiment import identity

@@ -9,12 +9,12 @@ import numpy as np
 
 from mldata._support import fingerprints
 from mldata._support.atomic import StrPath
+from mldata._support.checks import check_count
 from mldata._support.matrices import Array
 from mldata._support.names import choose
 from mldata.dataset import Dataset
 from mldata.errors import InputError
 from mldata.model_selection.folds import Folds, load_folds, make_folds
-from mldata.model_selection.seeds import whole_number
 
 PROTOCOLS = ("kfold", "published", "dela")
 
@@ -51,11 +51,11 @@ def split_rows(
     if protocol == "published":
         return [_published(dataset)]
     if protocol == "dela":
-        return _dela(dataset, whole_number(folds, "folds", 2), random_state)
+        return _dela(dataset, check_count("folds", folds, least=2), random_state)
     if isinstance(folds, str | os.PathLike):
         folds = load_folds(folds, dataset)
     elif not isinstance(folds, Folds):
-        k = whole_number(folds, "folds", 2)
+        k = check_count("folds", folds, least=2)
         folds = make_folds(dataset, k, repeats=repeats, random_state=random_state, groups=groups)
     return [Split(train, test) for train, test in folds.split(dataset.Y)]
 

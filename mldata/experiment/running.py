@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from mldata._support.atomic import StrPath
+from mldata._support.checks import check_count, check_jobs
 from mldata._support.names import choose
 from mldata._support.progress import progress_bar
 from mldata.dataset import Dataset
@@ -28,7 +29,7 @@ from mldata.metrics.conventions import convention_name
 from mldata.metrics.evaluation import evaluate
 from mldata.metrics.selection import choose_metric
 from mldata.model_selection.folds import Folds
-from mldata.model_selection.seeds import resolve_seed, whole_number
+from mldata.model_selection.seeds import resolve_seed
 
 DEFAULT_LEARNERS = ("br", "mlknn")
 
@@ -99,12 +100,12 @@ def benchmark(
         raise InputError('n_features needs features="infogain" (--features infogain).')
     if not isinstance(groups, str | None):
         raise InputError('groups may be "duplicates". For your own, pass folds=make_folds(ds, groups=...).')
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0 or scheduler is not None):
-        raise InputError("n_jobs (--jobs) is a number of processes, or -1 for all. A cluster has its own.")
+    if check_jobs(n_jobs) is not None and scheduler is not None:
+        raise InputError("Pass n_jobs (--jobs) or scheduler, not both: a cluster has its own processes.")
     design = Design(
         protocol=protocol,
         folds=int(folds) if isinstance(folds, Integral) and protocol != "published" else None,
-        repeats=whole_number(repeats, "repeats", 1),
+        repeats=check_count("repeats", repeats),
         random_state=seed,
         groups=None if groups is None else choose(groups, ["duplicates"], "groups"),
         features=None if features is None else choose(features, ["infogain"], "features"),
@@ -112,9 +113,13 @@ def benchmark(
         convention=convention_name(convention),
     )
     search = Search(
-        [], choose_metric(select_by).key, whole_number(inner_folds, "inner_folds", 2), seed, design.groups
+        [],
+        choose_metric(select_by).key,
+        check_count("inner_folds", inner_folds, least=2),
+        seed,
+        design.groups,
     )
-    limit = None if max_folds is None else whole_number(max_folds, "max_folds", 1)
+    limit = None if max_folds is None else check_count("max_folds", max_folds)
     entered = entrants(learners, grids, seed)
     opened, unavailable = _opened(datasets)
     shown = metric_keys(metrics, min(dataset.Y.shape[1] for dataset in opened.values()))

@@ -10,7 +10,7 @@ import scipy
 from numpy.typing import DTypeLike
 
 from mldata._support import fingerprints
-from mldata._support.matrices import Array, Matrix, check_dense_size, to_csr
+from mldata._support.matrices import Array, Matrix, check_dense_size, dense_block, to_csr
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, InputError
 from mldata.formats.columns import Columns, Frame, join_frames
@@ -225,6 +225,6 @@ def _coded(blocks: list[Matrix], recoding: Recoding, as_sparse: bool) -> Matrix:
         check_dense_size(shape, np.float64, "X")
     matrix, start = np.empty(shape), 0
     for part in recoding.apply(blocks):
-        matrix[start : start + part.shape[0]] = part if isinstance(part, np.ndarray) else part.toarray()
+        matrix[start : start + part.shape[0]] = dense_block(part)
         start += part.shape[0]
     return matrix

@@ -7,14 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from mldata._support.arrow import arrow_array, arrow_columns, string_array
 from mldata._support.escaping import spreadsheet
-from mldata._support.matrices import UNKNOWN, Array, Matrix
-from mldata.conversion import arrow_array, arrow_columns, row_facts, unknown_as_nan
+from mldata._support.matrices import Array, Matrix, dense_block, has_unknown, unknown_as_nan
+from mldata.conversion import row_facts
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, InputError, LimitError
 from mldata.formats.delimited import quoted
 from mldata.formats.tables.assembly import WEIGHTS, code_column
-from mldata.formats.tables.source import Source, string_array
+from mldata.formats.tables.source import Source
 from mldata.formats.tables.spelling import names_identifier
 
 MAX_CELLS_FROM_SPARSE = 2**30
@@ -51,7 +52,7 @@ def _write(dataset: Dataset, stream: BinaryIO, delimiter: str) -> None:
         columns = [_fact_column(values[rows]) for values in facts.values()]
         columns += _number_columns(dataset.X[rows])
         labels = dataset.Y[rows]
-        columns += _number_columns(unknown_as_nan(labels, np.float64) if labels.min() == UNKNOWN else labels)
+        columns += _number_columns(unknown_as_nan(labels, np.float64) if has_unknown(labels) else labels)
         pyarrow.csv.write_csv(pa.RecordBatch.from_arrays(columns, names), stream, options)
 
 
@@ -81,7 +82,7 @@ def _fact_column(values: Array | list[str]) -> Any:
 
 
 def _number_columns(block: Matrix) -> list[Any]:
-    cells = block if isinstance(block, np.ndarray) else block.toarray()
+    cells = dense_block(block)
     with np.errstate(invalid="ignore"):
         whole = cells.astype(np.int16)
     # Whole numbers print several times faster. float32 would print digits that mean another float64.

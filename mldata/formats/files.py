@@ -12,14 +12,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from mldata.errors import FormatError, InputError, LimitError
-from mldata.formats import limits
+from mldata.formats import limits, stand_ins
 
 # Each extension with the standard library's module for it.
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 ENCODING_ADVICE = 'Name its encoding, such as encoding="latin-1" (--encoding latin-1).'
 _SIGNATURE = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<lzma>\xfd7zXZ\0)")
-_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*?<(?:!doctype\s+html|html|head|body)\b", re.I)
-_LFS_POINTER = b"version https://git-lfs"
 _PIECE_BYTES = 2**20
 _UNMEASURED_BYTES = 2**27
 
@@ -64,11 +62,8 @@ def open_input(path: Path) -> Iterator[BinaryIO]:
         if packed:
             unpacking = stack.enter_context(import_module(str(packed.lastgroup)).open(stream))
             stream = io.BufferedReader(_Decompressed(unpacking, path), _PIECE_BYTES)
-        start = stream.peek()[:2048]
-        if _HTML.match(start):
-            raise FormatError("this is an HTML page, not data. Download the raw file instead.", path, 1)
-        if start.startswith(_LFS_POINTER):
-            raise FormatError("this is a Git LFS pointer, not data. Fetch it with `git lfs pull`.", path, 1)
+        if found := stand_ins.stand_in(stream.peek()):
+            raise FormatError(f"this is {found}, not data. {stand_ins.ADVICE[found]}", path, 1)
         yield stream
 
 

@@ -12,8 +12,9 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from mldata._support.matrices import numeric_matrix
-from mldata.conversion import arrow_columns, unknown_as_nan
+from mldata._support.arrow import arrow_columns
+from mldata._support.matrices import unknown_as_nan
+from mldata._support.validation import numeric_matrix
 from mldata.dataset import Dataset, default_names
 from mldata.errors import InputError
 from mldata.formats import stored

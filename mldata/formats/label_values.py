@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mldata._support.matrices import UNKNOWN, Array, Matrix, stored_values, to_csr
+from mldata._support.columnwise import column_counts
+from mldata._support.matrices import UNKNOWN, Array, Matrix, dense_block, stored_values, to_csr
+from mldata._support.names import some_of
 from mldata.errors import FormatError
 from mldata.formats.columns import Column
-from mldata.formats.recoding import per_column
 
 _WORDS = (
     dict.fromkeys(("yes", "y", "true", "t"), 1.0)
@@ -40,11 +41,10 @@ def decode_labels(values: Matrix, names: Sequence[str], path: Path | None) -> Ma
     labels: Array = (cells == 1).astype(np.int32, order="C")
     if np.count_nonzero(labels) != np.count_nonzero(cells):
         missing, negative = np.isnan(cells), cells == -1
-        strange = per_column(values, (cells != 0) & (labels == 0) & ~missing & ~negative) > 0
-        has_zero = per_column(values, cells != 0) < values.shape[0]
-        for index in np.flatnonzero(strange | (has_zero & (per_column(values, negative) > 0)))[:1]:
-            column = values[:, [index]]
-            found = np.unique(column if isinstance(column, np.ndarray) else column.toarray())
+        strange = column_counts(values, (cells != 0) & (labels == 0) & ~missing & ~negative) > 0
+        has_zero = column_counts(values, cells != 0) < values.shape[0]
+        for index in np.flatnonzero(strange | (has_zero & (column_counts(values, negative) > 0)))[:1]:
+            found = np.unique(dense_block(values[:, [index]]))
             raise _not_binary(names[index], [f"{value:g}" for value in found[~np.isnan(found)]], path)
         labels[missing] = UNKNOWN
     if isinstance(values, np.ndarray):
@@ -53,7 +53,7 @@ def decode_labels(values: Matrix, names: Sequence[str], path: Path | None) -> Ma
 
 
 def _not_binary(name: str, values: Sequence[str], path: Path | None) -> FormatError:
-    shown = ", ".join(value[:30] for value in values[:6]) + (", ..." if len(values) > 6 else "")
+    shown = some_of(values)
     problem = (
         f"has {len(values):,} values ({shown}). Multi-target data is not supported: a label has two"
         if len(values) > 2

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from scipy import sparse
 
-from mldata._support.matrices import Array, Matrix, to_csr
-from mldata.conversion import MANIFEST_KEY, manifest, unknown_as_nan
+from mldata._support.matrices import Array, Matrix, csr_parts, to_csr, unknown_as_nan
+from mldata.conversion import MANIFEST_KEY, manifest
 from mldata.dataset import Dataset
 from mldata.errors import FormatError
 from mldata.formats import limits, stored
@@ -98,18 +98,15 @@ def write_npz(dataset: Dataset, stream: BinaryIO) -> None:
         MANIFEST_KEY: np.frombuffer(about, np.uint8),
     }
     for prefix, matrix in (("", dataset.X), ("Y_", unknown_as_nan(dataset.Y, np.float32))):
-        arrays |= {prefix + name: part for name, part in zip(_CSR_PARTS, _csr_parts(matrix), strict=True)}
+        arrays |= {prefix + name: part for name, part in zip(_CSR_PARTS, _stored_parts(matrix), strict=True)}
         arrays[f"{prefix}shape"] = matrix.shape
     if dataset.weights is not None:
         arrays["weights"] = dataset.weights
     np.savez(stream, **arrays)
 
 
-def _csr_parts(matrix: Matrix) -> tuple[Array, Array, Array]:
+def _stored_parts(matrix: Matrix) -> tuple[Array, Array, Array]:
     if not isinstance(matrix, np.ndarray):
         csr = to_csr(matrix)
         return csr.data, csr.indices, csr.indptr
-    kept = (matrix != 0) | np.signbit(matrix)
-    index_type = np.int32 if matrix.size < 2**31 else np.int64
-    columns = np.broadcast_to(np.arange(matrix.shape[1], dtype=index_type), matrix.shape)
-    return matrix[kept], columns[kept], np.concatenate([[0], np.cumsum(kept.sum(axis=1))]).astype(index_type)
+    return csr_parts(matrix, (matrix != 0) | np.signbit(matrix))

@@ -17,7 +17,7 @@ from mldata._support.names import choose
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, InputError, MLDataError
 from mldata.formats.files import without_compression
-from mldata.formats.options import Labels, ReadOptions
+from mldata.formats.options import FORMAT_OPTIONS, Labels, ReadOptions
 from mldata.formats.tables import TableChoices
 
 
@@ -46,10 +46,7 @@ _ALIASES = {"mulan": "arff", "meka": "arff", "xc": "libsvm", "matlab": "mat"} | 
     extension[1:]: name for name, each in FORMATS.items() for extension in each.extensions
 }
 
-_OPTION_WITHOUT_FLAG = re.compile(
-    r" (categories|decimal|features|format|index_base|label_base|match_case|n_features|n_labels|nominal"
-    r"|sheet|tag_separator|variable)=(?! is not)"
-)
+_OPTION_WITHOUT_FLAG = re.compile(rf" ({'|'.join([*FORMAT_OPTIONS, 'format', 'nominal'])})=(?! is not)")
 
 
 def read(
@@ -112,10 +109,7 @@ def _command_line_advice() -> Iterator[None]:
     except MLDataError as error:
         problem = error.problem if isinstance(error, FormatError) else str(error)
         if option := _OPTION_WITHOUT_FLAG.search(problem):
-            problem += (
-                f" On the command line, convert the file: mldata export FILE --read {option[1]}=... "
-                "--format parquet."
-            )
+            problem += f" On the command line, that is --read {option[1]}=..."
             error.args = (problem, *error.args[1:])
             if isinstance(error, FormatError):
                 error.problem = problem

@@ -5,18 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import scipy  # It imports scipy.sparse on first use, which a dense file never makes.
 
+from mldata._support.columnwise import column_counts
 from mldata._support.matrices import Array, Csr, Matrix, stored_values, to_csr
 from mldata.errors import LimitError
 from mldata.formats import limits
 
 _CELLS_AT_ONCE = 2**21
-
-
-def per_column(matrix: Matrix, mask: Array) -> Array:
-    """How many of each column's stored cells the mask selects."""
-    if isinstance(matrix, np.ndarray):
-        return np.asarray(mask.sum(axis=0))
-    return np.bincount(matrix.indices[mask], minlength=matrix.shape[1])
 
 
 def _columns_of(block: Matrix, columns: slice | Array) -> Matrix:
@@ -95,7 +89,7 @@ class Recoding:
                 added += block.shape[0] * int(self._filled.sum()) - block.nnz
             if self._spread.size:
                 spread = block[:, self.sources[self._spread]]
-                missing = per_column(spread, np.isnan(stored_values(spread)))
+                missing = column_counts(spread, np.isnan(stored_values(spread)))
                 added += int(missing @ self._widths[self._spread])
         if added > limits.MAX_IMPLIED_CELLS:
             raise LimitError(

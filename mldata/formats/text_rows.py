@@ -1,7 +1,4 @@
-"""Turning rows of numbers into lines of text with Arrow, for the ARFF and LIBSVM writers.
-
-Arrays are built from buffers, because ``pyarrow.array`` and ``pyarrow.scalar`` import pandas.
-"""
+"""Turning rows of numbers into lines of text with Arrow, for the ARFF and LIBSVM writers."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -12,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mldata._support.arrow import arrow_array, string_array, strings_within
 from mldata._support.matrices import Array, Matrix
-from mldata.conversion import arrow_array
 from mldata.formats.tokens import in_threads, interleave
 
 Strings: TypeAlias = Any
@@ -24,14 +21,8 @@ _FEWEST_FOR_TABLES = 1000
 _LARGEST_WHOLE = 2**53
 
 
-def _from_bytes(data: bytes | Array, offsets: Array) -> Strings:
-    buffers = [None, pa.py_buffer(offsets.astype(np.int64, copy=False)), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
-
-
 def strings(texts: Sequence[str]) -> Strings:
-    pieces = [text.encode() for text in texts]
-    return _from_bytes(b"".join(pieces), np.cumsum([0, *map(len, pieces)]))
+    return string_array(texts, "strict")
 
 
 def choice(texts: Sequence[str], indices: Array) -> Strings:
@@ -90,7 +81,7 @@ def _short_decimals(values: Array) -> Strings | None:
     places = np.where(last != 0, 4 + significant.take(last), significant.take(middle))
     offsets = np.arange(0, text.nbytes, 16)
     edges = interleave(offsets + starts.take(first), offsets + 7 + places + (places != 0))
-    return _from_bytes(text, edges).take(arrow_array(np.arange(0, len(edges), 2)))
+    return strings_within(text, edges).take(arrow_array(np.arange(0, len(edges), 2)))
 
 
 def numbers(values: Array, *, missing: str = "nan", infinity: str = "inf") -> Strings:
@@ -98,7 +89,7 @@ def numbers(values: Array, *, missing: str = "nan", infinity: str = "inf") -> St
     values = np.ascontiguousarray(values)
     if (whole := _whole(values)) is not None:
         if whole.min(initial=0) >= 0 and whole.max(initial=0) <= 9:
-            return _from_bytes(whole.astype(np.uint8) + ord("0"), np.arange(len(whole) + 1))
+            return strings_within(whole.astype(np.uint8) + ord("0"), np.arange(len(whole) + 1))
         return arrow_array(whole).cast(pa.large_string())
     values = values.astype(np.float64, copy=False)
     if (texts := _short_decimals(values)) is not None:
@@ -129,7 +120,7 @@ def dense_rows(block: Array, **words: str) -> Strings:
     if whole is not None and whole.min() >= 0 and whole.max() <= 9:
         text = np.full((height, 2 * width - 1), ord(","), dtype=np.uint8)
         text[:, ::2] = whole.astype(np.uint8) + ord("0")
-        return _from_bytes(text, np.arange(height + 1) * text.shape[1])
+        return strings_within(text, np.arange(height + 1) * text.shape[1])
     return joined(numbers(block.ravel(), **words), np.arange(height + 1) * width, ",")
 
 

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from mldata._support.arrow import arrow_array
 from mldata._support.matrices import Array
-from mldata.conversion import arrow_array
 from mldata.errors import FormatError, LimitError
 from mldata.formats import limits
 
@@ -66,7 +66,10 @@ def parse_chunks(text: bytes, start: int, path: Path, parse: Callable[[bytes], R
         try:
             return parse(chunk)
         except Fault as fault:
-            raise _earliest(fault, chunk, parse).located(text, path, span[0]) from None
+            fault = _earliest(fault, chunk, parse)
+            if span[1] == len(text) and not _LINE_BREAK.search(chunk, fault.offset):
+                fault.problem += " The file ends here, so it may be cut short."
+            raise fault.located(text, path, span[0]) from None
 
     return in_threads(parse_span, list(pairwise(cuts)))
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from mldata._support.matrices import Matrix
+from mldata._support.names import some_of
 from mldata.dataset import Dataset, default_names
 from mldata.errors import FormatError, InputError
 from mldata.formats import limits
@@ -196,8 +197,8 @@ def _listing(variables: Variables) -> str:
             return value if isinstance(value, str) else "text"
         return " x ".join(f"{side:,}" for side in value.shape) or "scalar"
 
-    shown = [f"{name} ({about(value)})" for name, value in list(variables.items())[:30]]
-    return f"Its variables are {', '.join(shown) or 'none'}{', ...' if len(variables) > 30 else ''}."
+    shown = [f"{name} ({about(value)})" for name, value in variables.items()]
+    return f"Its variables are {some_of(shown, 30, None) or 'none'}."
 
 
 def _ambiguous(problem: str, variables: Variables, path: Path) -> FormatError:

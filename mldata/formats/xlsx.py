@@ -10,9 +10,9 @@ from typing import Any, BinaryIO, Unpack
 import numpy as np
 import pyarrow as pa
 
+from mldata._support.arrow import arrow_array, string_array
 from mldata._support.extras import needs
 from mldata._support.names import choose
-from mldata.conversion import arrow_array
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, LimitError
 from mldata.formats import limits
@@ -21,7 +21,7 @@ from mldata.formats.options import ReadOptions
 from mldata.formats.tables import TableChoices, grid
 from mldata.formats.tables.assembly import read_tables
 from mldata.formats.tables.roles import verbatim_columns
-from mldata.formats.tables.source import Source, string_array
+from mldata.formats.tables.source import Source
 from mldata.formats.tables.spelling import decimal_mark, unguarded
 
 MAX_SHEET_CELLS = 2**25

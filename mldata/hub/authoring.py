@@ -1,9 +1,9 @@
 """Writing specs: people write the meaning, and these functions measure the facts."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -36,14 +36,14 @@ _PROSE: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Draft:
-    """The files of a new dataset: one, or a train and a test file, with one URL each or none."""
+    """The files of a new dataset: one, or a train and a test file, with one URL each or none.
+
+    ``options`` are keywords of `read`, which the spec keeps.
+    """
 
     files: Sequence[Path]
     urls: Sequence[str] = ()
-    labels: int | str | list[str] | None = None
-    format: str | None = None
-    encoding: str | None = None
-    ids: Sequence[str] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
 
 
 def add(name: str, draft: Draft, folder: Path, *, overwrite: bool = False, **prose: str) -> Path:
@@ -99,20 +99,19 @@ def _pinned_source(draft: Draft) -> tuple[Source, Dataset]:
         raise InputError(
             "--url must start with http:// or https://. Without it, the file's path is recorded."
         )
-    options: dict[str, Any] = {"encoding": draft.encoding, "ids": list(draft.ids)}
-    options = {key: value for key, value in options.items() if value}
+    if of_loading := sorted({"sparse", "nominal", "dtype"}.intersection(draft.options)):
+        raise InputError(f"{of_loading[0]}= is not kept in a spec. Leave it out, and pass it to load.")
     data = draft.files[0] if len(draft.files) == 1 else (draft.files[0], draft.files[1])
-    seen = read(data, labels=draft.labels, format=draft.format, **options)
+    seen, options = read(data, **draft.options), dict(draft.options)
     roles = ["all"] if len(draft.files) == 1 else ["train", "test"]
     files = tuple(
         PinnedFile(role, digest_of(path), path.stat().st_size, tuple(draft.urls[index : index + 1]), path)
         for index, (role, path) in enumerate(zip(roles, draft.files, strict=True))
     )
-    format = format_name(list(draft.files), draft.format)
+    format = format_name(list(draft.files), options.pop("format", None))
     # An XML file that names the labels is not among the pinned files, so the spec names them itself.
-    by_xml = (format == "arff" and draft.labels is None) or str(draft.labels).lower().endswith(".xml")
-    if (labels := seen.label_names if by_xml else draft.labels) is not None:
-        options["labels"] = labels
+    if (format == "arff" and "labels" not in options) or str(options.get("labels")).lower().endswith(".xml"):
+        options["labels"] = seen.label_names
     return Source(format, files, options), seen
 
 

@@ -24,15 +24,6 @@ def matches(path: Path, digest: str) -> bool:
         return False
 
 
-def stand_in(start: bytes) -> str | None:
-    """Recognise what servers send in place of a file, which asking again will not change."""
-    if start.startswith(b"version https://git-lfs"):
-        return "a Git LFS pointer came in place of the file"
-    if start.lstrip().lower().startswith((b"<!doctype html", b"<html")):
-        return "an HTML page came in place of the file"
-    return None
-
-
 def mismatch(path: Path, file: PinnedFile) -> str | None:
     """Say how the bytes at ``path`` differ from the pinned ones, or return None if they do not."""
     size = path.stat().st_size

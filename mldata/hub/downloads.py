@@ -99,7 +99,7 @@ class Downloader:
                     return target
                 except Failure as failure:
                     self._failures_by_folder[_folder(place)] += 1
-                    report.append(_without_password(f"    {place}: {failure.cause}"))
+                    report.append(failure_line(place, failure))
         return "\n".join(report)
 
     def _attempts(
@@ -129,5 +129,6 @@ def _stay_offline() -> None:
     raise Failure("not asked, because MLDATA_OFFLINE is set")
 
 
-def _without_password(text: str) -> str:
-    return re.sub(r"(://[^/\s:@]*):[^/\s]*@", r"\1:***@", text)
+def failure_line(place: str | Path, failure: Failure) -> str:
+    """A line of a report, without any password that the place holds."""
+    return re.sub(r"(://[^/\s:@]*):[^/\s]*@", r"\1:***@", f"    {place}: {failure.cause}")

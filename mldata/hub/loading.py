@@ -1,5 +1,6 @@
 """`load`: a dataset by name."""
 
+import warnings
 from typing import Any, Literal, overload
 
 from numpy.typing import DTypeLike
@@ -139,13 +140,23 @@ def _part(dataset: Dataset, split: str | None) -> Dataset:
 
 
 def as_dataset(
-    source: Dataset | StrPath, *, labels: Any = None, encoding: str | None = None, sparse: bool | None = None
+    source: Dataset | StrPath,
+    *,
+    labels: Any = None,
+    encoding: str | None = None,
+    sparse: bool | None = None,
+    **read_options: Any,
 ) -> Dataset:
-    """Open a registry name or a path, or pass a Dataset on. ``labels`` and ``encoding`` are for files."""
+    """Open a registry name or a path, or pass a Dataset on. All options but ``sparse`` are for files."""
     if isinstance(source, Dataset):
         return source if sparse is None else source.convert(sparse=sparse)
     if not names_a_file(source):
+        given = {"labels": labels, "encoding": encoding, **read_options}
+        if unused := [option for option, value in given.items() if value is not None]:
+            warnings.warn(
+                f"{source} is a registry dataset, so {unused[0]}= has no effect on it.", stacklevel=2
+            )
         return load(str(source), sparse=sparse)
     from mldata.formats import read
 
-    return read(source, labels=labels, encoding=encoding, sparse=sparse)
+    return read(source, labels=labels, encoding=encoding, sparse=sparse, **read_options)

@@ -50,6 +50,10 @@ def entries(names: Iterable[str] = ()) -> list[Entry]:
     return [entry for entry in found if not wanted or not wanted.isdisjoint(entry.datasets)]
 
 
+def decoded_names(found: Iterable[Entry]) -> set[str]:
+    return {name for entry in found if entry.kind == "decoded" for name in entry.datasets}
+
+
 def is_intact(entry: Entry) -> bool:
     """Check a download against its digest, and decoded values against their checksum and fingerprint."""
     if entry.kind == "download":
@@ -78,7 +82,7 @@ def clear(names: Iterable[str] = (), *, unused_only: bool = False) -> list[Entry
     wanted = {find(name).name for name in names}
     doomed = [entry for entry in entries(wanted) if not (unused_only and entry.datasets)]
     if wanted:
-        kept = {name for entry in entries() if entry.kind == "decoded" for name in entry.datasets} - wanted
+        kept = decoded_names(entries()) - wanted
         doomed = [entry for entry in doomed if kept.isdisjoint(entry.datasets)]
     elif not unused_only:  # A running download's file and a host's rest are in use.
         cache = Cache.current()

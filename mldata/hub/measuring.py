@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from mldata._support.matrices import stored_values, to_csr, to_dense
+from mldata._support.matrices import SPARSE_BELOW, stored_values, to_csr, to_dense
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, IntegrityError
 from mldata.hub.spec import Spec
 
-SPARSE_BELOW_DENSITY = 0.2
 _SAMPLED_ROWS = 1000
 
 
 def is_sparse(dataset: Dataset) -> bool:
     rows, features = dataset.X.shape
-    return bool(np.count_nonzero(stored_values(dataset.X)) < SPARSE_BELOW_DENSITY * rows * features)
+    return bool(np.count_nonzero(stored_values(dataset.X)) < SPARSE_BELOW * rows * features)
 
 
 def attribute_count(dataset: Dataset) -> int:

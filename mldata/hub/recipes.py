@@ -7,6 +7,7 @@ from inspect import signature
 import numpy as np
 
 from mldata._support import fingerprints
+from mldata._support.columnwise import nonzero_counts
 from mldata._support.matrices import Array, Csr, to_csr
 from mldata._support.names import choose
 from mldata.dataset import Dataset
@@ -21,8 +22,7 @@ def _most_frequent(matrix: Csr, count: int, key: str) -> Array:
     """The columns that are non-zero in the most rows, in their order. Ties go to the lower index."""
     if type(count) is not int or not 0 < count <= matrix.shape[1]:
         raise InputError(f"{key} must be a whole number from 1 to {matrix.shape[1]}, not {count!r}.")
-    frequencies = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    return np.sort(np.argsort(-frequencies, kind="stable")[:count])
+    return np.sort(np.argsort(-nonzero_counts(matrix), kind="stable")[:count])
 
 
 def most_frequent_features(parent: Dataset, *, count: int) -> Dataset:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mldata._support.names import choose, normalise
-from mldata.card import Card
+from mldata.card import Card, joined_bibtex
 from mldata.errors import FormatError, InputError, UnknownNameError
 from mldata.hub import settings
 from mldata.hub.spec import CORPORA, Spec
@@ -181,9 +181,8 @@ def cite(*names: str) -> str:
     >>> print(cite("yeast").splitlines()[0])
     @inproceedings{elisseeff2001kernel,
     """
-    entries: dict[str, None] = {}
-    for spec in map(find, names):
+    specs = list(map(find, names))
+    for spec in specs:
         if not spec.card.bibtex:
             raise InputError(f"{spec.name} has no reference yet. Add bibtex to {spec.path}.")
-        entries |= dict.fromkeys(re.split(r"\n\s*\n(?=@)", spec.card.bibtex))
-    return "\n\n".join(entries)
+    return joined_bibtex(spec.card.bibtex for spec in specs)

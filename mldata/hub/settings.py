@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from mldata._support.atomic import user_path
 from mldata.errors import InputError
 
 
@@ -16,7 +17,7 @@ def is_web_address(text: str) -> bool:
 
 def home() -> Path:
     if chosen := _variable("MLDATA_HOME"):
-        return Path(chosen).expanduser().absolute()
+        return user_path(chosen).absolute()
     from platformdirs import user_cache_path
 
     return user_cache_path("mldata", appauthor=False)
@@ -27,7 +28,7 @@ def mirror() -> str | Path | None:
     chosen = _variable("MLDATA_MIRROR")
     if is_web_address(chosen):
         return chosen.rstrip("/")
-    return Path(chosen).expanduser() if chosen else None
+    return user_path(chosen) if chosen else None
 
 
 def offline() -> bool:
@@ -37,7 +38,7 @@ def offline() -> bool:
 def own_registry(*, must_exist: bool = True) -> Path | None:
     if not (chosen := _variable("MLDATA_REGISTRY")):
         return None
-    folder = Path(chosen).expanduser().absolute()
+    folder = user_path(chosen).absolute()
     if must_exist and not folder.is_dir():
         raise InputError(
             f"MLDATA_REGISTRY is {chosen}, which is not a folder. Create it, or unset the variable."

@@ -5,9 +5,11 @@ import tomllib
 from functools import lru_cache
 from pathlib import Path
 
+from mldata._support.atomic import user_path
 from mldata._support.names import normalise
 from mldata.card import Card
 from mldata.errors import FormatError, LimitError
+from mldata.formats.options import FORMAT_OPTIONS
 from mldata.hub.settings import is_web_address
 from mldata.hub.spec import FORMAT_VERSION, Derivation, PinnedFile, Source, Spec
 from mldata.hub.toml_fields import Fields
@@ -124,22 +126,24 @@ def _splits(table: Fields, rows: int) -> tuple[dict[str, int], dict[str, tuple[i
 
 def _source(table: Fields) -> Source:
     raw = RAW_FORMATS.get(table.take("format", str))
-    table.allow("format", *(raw[1] if raw else ("labels", "ids", "encoding")), "files")
+    table.allow("format", *(raw[1] if raw else ("labels", "ids", "encoding", *FORMAT_OPTIONS)), "files")
     role_sets = [raw[0]] if raw else _ROLE_SETS
     files = tuple(map(_file, table.tables("files")))
     if sorted(file.role for file in files) not in role_sets:
         choices = "; ".join(" + ".join(roles) for roles in role_sets)
         table.fail("files", f"must have one of these sets of roles: {choices}.")
     options = {key: value for key, value in table.values.items() if key not in ("format", "files")}
-    table.strings("ids")
     table.take("encoding", str, None)
     table.take("scale", bool, None)
     if str(options.get("labels")).lower().endswith(".xml"):
         table.fail(
             "labels", 'names an XML file, which must be pinned: list it in files, with role = "labels".'
         )
-    if type(options.get("labels", 0)) not in (int, str):
-        table.strings("labels")
+    for key, kind in {"labels": list, "ids": list, **FORMAT_OPTIONS}.items():
+        if kind is not list:
+            table.take(key, kind, None)
+        elif type(options.get(key, 0)) not in (int, str):
+            table.strings(key)
     return Source(table.take("format", str), files, options)
 
 
@@ -157,7 +161,7 @@ def _file(table: Fields) -> PinnedFile:
     if not all(map(is_web_address, urls)):
         table.fail("urls", "must start with http:// or https://. Give a file on this computer as path.")
     local = table.take("path", str, None)
-    path = None if local is None else table.path.parent / Path(local).expanduser()
+    path = None if local is None else table.path.parent / user_path(local)
     return PinnedFile(table.take("role", str), digest, table.take("size", int, None), urls, path, manifest)
 
 

@@ -13,7 +13,8 @@ from urllib.parse import urlsplit
 
 from mldata import __version__
 from mldata._support.atomic import atomic_path
-from mldata.hub.checksums import mismatch, stand_in
+from mldata.formats.stand_ins import BYTES_TO_TELL, stand_in
+from mldata.hub.checksums import mismatch
 from mldata.hub.spec import PinnedFile
 
 if TYPE_CHECKING:
@@ -59,8 +60,13 @@ def check_local(path: Path, file: PinnedFile) -> None:
 def _check(path: Path, file: PinnedFile) -> None:
     if difference := mismatch(path, file):
         with path.open("rb") as content:
-            replaced = stand_in(content.read(200))
+            replaced = _replacement(content.read(BYTES_TO_TELL))
         raise Failure(replaced or difference, retries=0 if replaced else 1)
+
+
+def _replacement(start: bytes) -> str | None:
+    """Asking again will not change such an answer."""
+    return (found := stand_in(start)) and f"{found} came in place of the file"
 
 
 class _BoundedWriter:
@@ -69,11 +75,11 @@ class _BoundedWriter:
         self.start, self.written = b"", 0
 
     def write(self, chunk: bytes) -> None:
-        self.start = self.start or chunk[:200]
+        self.start = self.start or chunk[:BYTES_TO_TELL]
         limit = MAX_UNPINNED_BYTES if self.file.size is None else self.file.size
         if self.written + len(chunk) > limit:
             kind = "the cap of" if self.file.size is None else "the pinned"
-            raise Failure(stand_in(self.start) or f"the body is larger than {kind} {limit:,} bytes")
+            raise Failure(_replacement(self.start) or f"the body is larger than {kind} {limit:,} bytes")
         self.output.write(chunk)
         self.written += len(chunk)
         self.advance(len(chunk))

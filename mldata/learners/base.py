@@ -9,10 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mldata._support.matrices import Array, Matrix, label_matrix, stored_values, to_csr, to_dense
+from mldata._support.matrices import Array, Matrix, stored_values, to_csr, to_dense
 from mldata._support.names import choose
+from mldata._support.validation import label_matrix
 from mldata.errors import InputError, MLDataError
-from mldata.learners.parameters import random_generator
+from mldata.learners.seeds import random_generator
 
 # The decision value of a label that had one class in training: beyond any real margin, yet finite.
 CERTAIN_MARGIN = 1e6

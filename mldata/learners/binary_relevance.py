@@ -8,6 +8,7 @@ from scipy.special import expit
 from mldata._support.matrices import Array, Matrix
 from mldata.learners.logistic import fit_logistic
 from mldata.learners.parallel import map_processes
+from mldata.learners.seeds import draw_seeds
 from mldata.learners.transformation import PerLabel, binary_scores, fit_clone
 
 
@@ -47,7 +48,10 @@ class BinaryRelevance(PerLabel):
             weights, self.intercept_ = fit_logistic(X, Y, C=self.C, n_jobs=self.n_jobs)
             self.coef_ = weights.T
         else:
-            jobs = ((estimator, X, y, seed) for y, seed in zip(Y.T, self._seeds(Y.shape[1]), strict=True))
+            jobs = (
+                (estimator, X, y, seed)
+                for y, seed in zip(Y.T, draw_seeds(self.random_state, Y.shape[1]), strict=True)
+            )
             self.estimators_ = map_processes(lambda job: fit_clone(*job), jobs, self.n_jobs)
 
     def _scores(self, X: Matrix) -> Array:

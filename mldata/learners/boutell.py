@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.svm import SVC
 
+from mldata._support.checks import check_flag, check_number
 from mldata._support.matrices import Array, Matrix
 from mldata._support.names import choose
 from mldata.errors import InputError
@@ -15,7 +16,6 @@ from mldata.learners.columns import divided, moved, unit_range
 from mldata.learners.kernels import kernel_matrix, kernel_product, kernel_width
 from mldata.learners.memory import check_memory
 from mldata.learners.parallel import map_threads
-from mldata.learners.parameters import check_flag, check_number
 from mldata.learners.wrapping import held_out_scores
 
 # A kernel matrix of this many rows takes 1 GiB. Beyond it, each SVM computes the entries that it needs.

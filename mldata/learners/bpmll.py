@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from mldata._support.checks import check_count, check_flag, check_number
 from mldata._support.matrices import Array, Matrix, to_csr
 from mldata.learners.memory import check_memory
-from mldata.learners.parameters import check_count, check_flag, check_number, random_generator
 from mldata.learners.row_threshold import RankingLearner, pair_counts
+from mldata.learners.seeds import random_generator
 
 
 class BPMLL(RankingLearner):

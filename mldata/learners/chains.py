@@ -1,19 +1,20 @@
 """Classifier chains: each label's classifier also sees the labels before it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
-from mldata._support.matrices import Array, Matrix, to_csr
+from mldata._support.checks import check_count, check_flag, check_number
+from mldata._support.matrices import Array, Matrix, beside
 from mldata._support.names import choose
 from mldata.errors import InputError
 from mldata.learners.base import ProbabilityLearner
 from mldata.learners.logistic import fit_logistic
 from mldata.learners.parallel import map_processes, map_threads
-from mldata.learners.parameters import check_count, check_flag, check_number, random_generator
+from mldata.learners.seeds import draw_seeds, random_generator
 from mldata.learners.transformation import PerLabel, Transformation, binary_scores, fit_clone, gives_margins
 
 
@@ -58,12 +59,12 @@ class ClassifierChain(PerLabel):
             # True labels are the inputs, so no link waits for another and all are solved together.
             visible = np.arange(width + labels)[:, None] < width + np.arange(labels)
             self._weights, self._intercepts = fit_logistic(
-                _beside(X, Y), Y, C=self.C, columns=visible, n_jobs=self.n_jobs
+                _with_labels(X, Y), Y, C=self.C, columns=visible, n_jobs=self.n_jobs
             )
         else:
-            seeds = self._seeds(labels)
+            seeds = draw_seeds(self.random_state, labels)
             self.estimators_ = map_processes(
-                lambda link: fit_clone(estimator, _beside(X, Y[:, :link]), Y[:, link], seeds[link]),
+                lambda link: fit_clone(estimator, _with_labels(X, Y[:, :link]), Y[:, link], seeds[link]),
                 range(labels),
                 self.n_jobs,
             )
@@ -74,12 +75,10 @@ class ClassifierChain(PerLabel):
         if isinstance(self.order, str):
             choose(self.order, ["random"], "order", "Or list the columns of Y.")
             return random_generator(self.random_state).permutation(self.n_labels_)
-        order = np.asarray(self.order)
-        if order.dtype.kind not in "iu" or order.ndim != 1 or sorted(order) != list(range(self.n_labels_)):
-            raise InputError(
-                f"order must hold each of 0 to {self.n_labels_ - 1} once, but it is {self.order!r}."
-            )
-        return order
+        order = list(self.order) if isinstance(self.order, Iterable) else []
+        if not all(isinstance(each, Integral) for each in order) or sorted(order) != [*range(self.n_labels_)]:
+            raise InputError(f"order must hold each of 0 to {self.n_labels_ - 1} once, not {self.order!r}.")
+        return np.array(order, dtype=np.intp)
 
     def _scores(self, X: Matrix) -> Array:
         return self._follow(X)[0]
@@ -100,17 +99,15 @@ class ClassifierChain(PerLabel):
         else:
             scores = np.empty_like(predictions)
             for link, estimator in enumerate(self.estimators_):
-                inputs = _beside(X, predictions[:, :link])
+                inputs = _with_labels(X, predictions[:, :link])
                 scores[:, link] = binary_scores(estimator, inputs)
                 predictions[:, link] = estimator.predict(inputs)
         back = np.argsort(self._columns)
         return scores.take(back, axis=1), predictions.take(back, axis=1)
 
 
-def _beside(X: Matrix, labels: Array) -> Matrix:
-    if isinstance(X, np.ndarray):
-        return np.hstack([X, labels])
-    return to_csr(sparse.hstack([X, to_csr(labels)], format="csr"))
+def _with_labels(X: Matrix, labels: Array) -> Matrix:
+    return np.hstack([X, labels]) if isinstance(X, np.ndarray) else beside(X, labels)
 
 
 class EnsembleOfChains(Transformation, ProbabilityLearner):
@@ -156,7 +153,9 @@ class EnsembleOfChains(Transformation, ProbabilityLearner):
             return chain.fit(X[rows], Y[rows])
 
         run = map_threads if estimator is None else map_processes
-        self.chains_ = run(fit_chain, self._seeds(check_count("n_chains", self.n_chains)), self.n_jobs)
+        self.chains_ = run(
+            fit_chain, draw_seeds(self.random_state, check_count("n_chains", self.n_chains)), self.n_jobs
+        )
 
     def _scores(self, X: Matrix) -> Array:
         votes = gives_margins(self.estimator)

@@ -5,14 +5,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.sparsefuncs import min_max_axis
 
+from mldata._support.columnwise import extremes
 from mldata._support.matrices import Array, Matrix, to_csr
-
-
-def _extremes(X: Matrix) -> tuple[Array, Array]:
-    low, high = min_max_axis(X, axis=0) if sparse.issparse(X) else (X.min(axis=0), X.max(axis=0))
-    return low, high
 
 
 def far_origins(X: Matrix) -> Array:
@@ -23,7 +18,7 @@ def far_origins(X: Matrix) -> Array:
     >>> far_origins(np.array([[2001.0, 2.0, 0.9], [2020.0, 9.0, 0.8]])).tolist()
     [2001.0, 0.0, 0.0]
     """
-    low, high = _extremes(X)
+    low, high = extremes(X)
     nearest = np.clip(0, low, high)
     return np.where(np.abs(nearest) > np.maximum(high - low, 1), nearest, 0.0)
 
@@ -49,7 +44,7 @@ def unit_range(X: Matrix, *, wanted: bool) -> tuple[Array, Array]:
     if not wanted:
         return np.zeros(X.shape[1]), np.ones(X.shape[1])
     origins = far_origins(X)
-    return origins, np.abs(np.array(_extremes(X)) - origins).max(axis=0, initial=1)
+    return origins, np.abs(np.array(extremes(X)) - origins).max(axis=0, initial=1)
 
 
 class ShrinkLargeColumns(TransformerMixin, BaseEstimator):

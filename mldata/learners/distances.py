@@ -1,12 +1,12 @@
 """Squared Euclidean distances to a fixed set of rows, a block at a time."""
 
-from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from mldata._support.matrices import Array, Matrix
+from mldata._support.columnwise import nonzero_counts
+from mldata._support.matrices import Array, Matrix, dense_block
 
 # With more than this share of its cells non-zero, a matrix multiplies faster dense, through BLAS.
 DENSE_SHARE = 0.07
@@ -14,19 +14,6 @@ DENSE_SHARE = 0.07
 _FREQUENT_SHARE, _FEW_COLUMNS = 0.025, 256
 
 Parts: TypeAlias = tuple[Array, Any]
-
-
-def row_blocks(rows: int, width: int, cells: int = 2**21) -> Iterator[slice]:
-    """Slices of rows that each hold about ``cells`` cells."""
-    step = max(cells // max(width, 1), 1)
-    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
-
-
-def nonzero_counts(X: Matrix) -> Array:
-    """The number of non-zero cells in each column."""
-    if isinstance(X, np.ndarray):
-        return np.asarray(np.count_nonzero(X, axis=0))
-    return np.bincount(X.indices, minlength=X.shape[1])
 
 
 def squared_norms(X: Matrix) -> Array:
@@ -69,7 +56,7 @@ class Distances:
         """The frequent columns with a column of ones after them, and the rare columns."""
         frequent = X if len(self._frequent) == X.shape[1] else X[:, self._frequent]
         dense = np.ones((X.shape[0], len(self._frequent) + 1), self._origin.dtype)
-        np.subtract(frequent.toarray() if sparse.issparse(X) else frequent, self._origin, out=dense[:, :-1])
+        np.subtract(dense_block(frequent), self._origin, out=dense[:, :-1])
         return dense, sparse.csr_array(X[:, self._rare])
 
 

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import logit
 
+from mldata._support.checks import check_flag, check_number
 from mldata._support.estimators import label_scores
 from mldata._support.matrices import Array, Matrix
 from mldata.learners.base import ProbabilityLearner
 from mldata.learners.label_tree import LabelTree
-from mldata.learners.parameters import check_flag, check_number
 from mldata.learners.platt import fit_sigmoid
 from mldata.learners.wrapping import Wrapper
 

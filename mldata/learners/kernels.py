@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from mldata._support.matrices import Array, Matrix, stored_values
-from mldata.learners.distances import row_blocks
-from mldata.learners.parameters import check_number
+from mldata._support.checks import check_number
+from mldata._support.matrices import Array, Matrix, row_blocks, stored_values
 
 
 def kernel_width(gamma: Any, X: Matrix) -> float:

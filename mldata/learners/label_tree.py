@@ -107,7 +107,7 @@ def _named(
     if not isinstance(hierarchy, Mapping):
         raise InputError(
             "hierarchy must map each label to its parent, as ds.hierarchy does, or be the path of a nested "
-            f"Mulan XML file, but it is {hierarchy!r}."
+            f"Mulan XML file, not {hierarchy!r}."
         )
     if all(isinstance(label, Integral) for label in hierarchy):
         return hierarchy, list(range(labels))

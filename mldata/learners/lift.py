@@ -13,14 +13,15 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils.extmath import row_norms
 from threadpoolctl import ThreadpoolController
 
+from mldata._support.checks import check_number
 from mldata._support.matrices import Array, Matrix, to_csr, to_dense
 from mldata.learners.base import ProbabilityLearner
 from mldata.learners.columns import far_origins, moved
 from mldata.learners.linear_svm import fit_linear_svm
 from mldata.learners.memory import check_memory
 from mldata.learners.parallel import map_threads
-from mldata.learners.parameters import check_number, random_generator
 from mldata.learners.platt import fit_sigmoid
+from mldata.learners.seeds import draw_seeds
 
 _CALIBRATION_FOLDS = 5
 
@@ -62,7 +63,7 @@ class LIFT(ProbabilityLearner):
             f"LIFT's {2 * max(clusters):,} centres for one label, or their distances to the rows,",
             "Lower ratio.",
         )
-        seeds = random_generator(self.random_state).integers(2**31, size=len(clusters)).tolist()
+        seeds = draw_seeds(self.random_state, len(clusters))
         self.feature_origin_ = far_origins(X)
         X = moved(X, self.feature_origin_)
         norms, openmp = row_norms(X, squared=True), ThreadpoolController().select(user_api="openmp")

@@ -10,12 +10,12 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
+from mldata._support.checks import check_count, check_flag, check_number
 from mldata._support.matrices import Array, Matrix
 from mldata.errors import InputError
 from mldata.learners.base import MarginLearner
 from mldata.learners.columns import far_origins, moved
 from mldata.learners.memory import check_memory
-from mldata.learners.parameters import check_count, check_flag, check_number
 
 # Beyond this many features, XᵀX costs more to form and to multiply by than X itself usually does.
 _WIDEST_GRAM = 3000

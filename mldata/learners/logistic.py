@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from mldata._support.matrices import Array, Matrix, to_csr
-from mldata.learners.distances import DENSE_SHARE, nonzero_counts, row_blocks
+from mldata._support.columnwise import nonzero_counts
+from mldata._support.matrices import Array, Matrix, row_blocks, to_csr
+from mldata.learners.distances import DENSE_SHARE
 from mldata.learners.parallel import check_cancelled, map_threads
 
 _MAX_STEPS = 2000

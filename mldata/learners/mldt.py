@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import betaincinv, xlogy
 
+from mldata._support.checks import check_count, check_number
 from mldata._support.matrices import Array, Matrix, to_csr
 from mldata.learners.base import ProbabilityLearner
-from mldata.learners.parameters import check_count, check_number
 
 LEAF = -1
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from mldata._support.checks import check_count, check_number
 from mldata._support.matrices import Array, Matrix, to_csr
 from mldata.learners.base import ProbabilityLearner
 from mldata.learners.neighbours import Neighbours
-from mldata.learners.parameters import check_count, check_number
 
 
 class MLkNN(ProbabilityLearner):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mldata._support.matrices import Array, Matrix, stored_values
-from mldata.learners.distances import Distances, Parts, lengths, product, row_blocks
+from mldata._support.matrices import Array, Matrix, row_blocks, stored_values
+from mldata.learners.distances import Distances, Parts, lengths, product
 from mldata.learners.parallel import map_threads
 
 # Within these squared lengths, float32 neither overflows nor, for whole numbers, rounds.

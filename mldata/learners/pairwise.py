@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from mldata._support.matrices import Array, Matrix, to_csr
+from mldata._support.columnwise import nonzero_counts
+from mldata._support.matrices import Array, Matrix, row_blocks, to_csr
 from mldata.learners.base import MarginLearner
 from mldata.learners.binary_relevance import BinaryRelevance
-from mldata.learners.distances import nonzero_counts, row_blocks
 from mldata.learners.logistic import fit_logistic
 from mldata.learners.memory import check_memory
 from mldata.learners.parallel import map_processes, map_threads
+from mldata.learners.seeds import draw_seeds
 from mldata.learners.transformation import Transformation, fit_clone, gives_margins
 
 # Pairs among this many labels by as many others are solved together, on the rows that any of them needs.
@@ -88,7 +89,9 @@ class CalibratedLabelRanking(Transformation, MarginLearner):
             model = fit_clone(estimator, X[rows], present[rows, ours].astype(np.int32), seed)
             return _Contest(np.array([ours]), np.array([theirs]), model)
 
-        return map_processes(fit_pair, zip(first, second, self._seeds(len(first)), strict=True), self.n_jobs)
+        return map_processes(
+            fit_pair, zip(first, second, draw_seeds(self.random_state, len(first)), strict=True), self.n_jobs
+        )
 
     def _scores(self, X: Matrix) -> Array:
         return np.vstack([self._votes(X[block]) for block in row_blocks(X.shape[0], _TILE**2)])

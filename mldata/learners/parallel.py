@@ -4,13 +4,12 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import cache
-from numbers import Integral
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
-from mldata.errors import InputError
+from mldata._support.checks import check_jobs
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -23,15 +22,9 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _checked(n_jobs: Any) -> int | None:
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"n_jobs must be None, a number of cores or -1 for all, but it is {n_jobs!r}.")
-    return None if n_jobs is None else int(n_jobs)
-
-
 def thread_count(n_jobs: int | None) -> int:
     """``n_jobs`` as a count. None means as many threads as BLAS may use now, which outer runs limit."""
-    if _checked(n_jobs) is None:
+    if check_jobs(n_jobs) is None:
         return min((library["num_threads"] for library in _blas().info()), default=1)
     return int(effective_n_jobs(n_jobs))
 
@@ -68,4 +61,4 @@ def map_processes(
 
     Threads would not do for those: libsvm and liblinear share one random generator per process.
     """
-    return list(Parallel(n_jobs=_checked(n_jobs))(delayed(function)(item) for item in items))
+    return list(Parallel(n_jobs=check_jobs(n_jobs))(delayed(function)(item) for item in items))

@@ -11,14 +11,14 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from mldata._support.matrices import Array, Matrix, to_csr
+from mldata._support.checks import check_count, check_flag, check_number
+from mldata._support.matrices import Array, Matrix, row_blocks, to_csr
 from mldata.errors import InputError
 from mldata.learners.base import ProbabilityLearner
 from mldata.learners.columns import ShrinkLargeColumns
-from mldata.learners.distances import row_blocks
 from mldata.learners.memory import check_memory
 from mldata.learners.parallel import map_processes
-from mldata.learners.parameters import check_count, check_flag, check_number, random_generator
+from mldata.learners.seeds import draw_seeds, random_generator
 from mldata.learners.transformation import Transformation, fit_clone
 
 # scikit-learn's solver holds about this many arrays of rows x classes, and of features x classes.
@@ -88,7 +88,7 @@ class LabelPowerset(Transformation, ProbabilityLearner):
             logistic.set_params(**{"alpha": 1 / self.C} if hasattr(logistic, "alpha") else {"C": self.C})
             # scikit-learn's solver stalls, sometimes without a warning, on columns of very different sizes.
             estimator = make_pipeline(ShrinkLargeColumns(), logistic)
-        self.estimator_ = fit_clone(estimator, X, classes, self._seeds(1)[0])
+        self.estimator_ = fit_clone(estimator, X, classes, draw_seeds(self.random_state, 1)[0])
 
     def _predict(self, X: Matrix) -> Array:
         return np.vstack([self.label_sets_[self.estimator_.predict(block)] for block in self._blocks(X)])
@@ -183,7 +183,9 @@ class RAkEL(Transformation, ProbabilityLearner):
         self.subsets_ = [np.flatnonzero(self.modelled_)[subset].tolist() for subset in self._subsets]
         jobs = (
             (LabelPowerset(self.estimator, C=self.C, random_state=seed), Y[:, subset])
-            for subset, seed in zip(self._subsets, self._seeds(len(self._subsets)), strict=True)
+            for subset, seed in zip(
+                self._subsets, draw_seeds(self.random_state, len(self._subsets)), strict=True
+            )
         )
         self.models_ = map_processes(lambda job: job[0].fit(X, job[1]), jobs, self.n_jobs)
 

@@ -8,13 +8,14 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.extmath import row_norms
 
+from mldata._support.checks import check_count, check_number
 from mldata._support.matrices import Array, Csr, Matrix, to_csr
 from mldata._support.names import choose
 from mldata.errors import InputError
 from mldata.learners.kernels import kernel_matrix, kernel_product, kernel_width
 from mldata.learners.memory import check_memory
-from mldata.learners.parameters import check_count, check_number, random_generator
 from mldata.learners.row_threshold import RankingLearner, pair_counts
+from mldata.learners.seeds import random_generator
 
 # Relative to the mean of the centred kernel's diagonal. It affects only the speed of convergence.
 _MULTIPLIER_STEP = 0.2

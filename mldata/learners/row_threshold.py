@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from mldata._support.checks import check_flag
 from mldata._support.matrices import Array, Matrix
 from mldata.learners.base import MarginLearner
 from mldata.learners.columns import divided, moved, unit_range
-from mldata.learners.parameters import check_flag
 
 _BEYOND = 0.1
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 
+from mldata._support.checks import check_number
 from mldata._support.estimators import label_scores
-from mldata._support.matrices import Array, Matrix, numeric_matrix, to_dense
+from mldata._support.matrices import Array, Matrix, to_dense
 from mldata._support.names import choose
+from mldata._support.validation import numeric_matrix
 from mldata.learners import criteria
 from mldata.learners.base import MarginLearner, ProbabilityLearner
-from mldata.learners.parameters import check_number
 from mldata.learners.transformation import gives_margins
 from mldata.learners.wrapping import Wrapper
 

@@ -8,11 +8,11 @@ from sklearn.base import clone, is_regressor
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from mldata._support.estimators import label_scores
+from mldata._support.checks import check_number
+from mldata._support.estimators import gives_scores, label_scores, seeded
 from mldata._support.matrices import Array, Matrix
 from mldata.errors import InputError
 from mldata.learners.base import Learner, MarginLearner, ProbabilityLearner
-from mldata.learners.parameters import check_number, random_generator
 
 
 class Transformation(Learner):
@@ -30,9 +30,6 @@ class Transformation(Learner):
             if self.C != 1:
                 raise InputError("C belongs to the default logistic regression. Set it on your estimator.")
         return super()._start_fit(X, Y)
-
-    def _seeds(self, count: int) -> list[int]:
-        return [int(seed) for seed in random_generator(self.random_state).integers(2**31, size=count)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -92,18 +89,13 @@ class PerLabel(Transformation):
 
 def fit_clone(estimator: Any, X: Matrix, y: Array, seed: int) -> Any:
     """Fit a copy of ``estimator``, giving ``seed`` to any part of it that has none."""
-    copy = clone(estimator)
-    unseeded = [
-        name
-        for name, value in copy.get_params().items()
-        if value is None and name.rpartition("__")[2] == "random_state"
-    ]
-    copy.set_params(**dict.fromkeys(unseeded, seed)).fit(X, y)
+    copy = seeded(clone(estimator), seed)
+    copy.fit(X, y)
     return copy
 
 
 def binary_scores(estimator: Any, X: Matrix) -> Array:
     """A fitted binary classifier's score for each row: its prediction, if it has no other."""
-    if hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function"):
+    if gives_scores(estimator):
         return label_scores(estimator, X)[:, -1]
     return np.asarray(estimator.predict(X), dtype=np.float64)

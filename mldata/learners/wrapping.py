@@ -5,12 +5,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from mldata._support.checks import check_count
 from mldata._support.estimators import label_scores
 from mldata._support.matrices import Array, Matrix
 from mldata.errors import InputError
 from mldata.learners.base import Learner
 from mldata.learners.catalogue import make
-from mldata.learners.parameters import check_count, random_generator
+from mldata.learners.seeds import draw_seeds
 from mldata.learners.transformation import fit_clone
 from mldata.model_selection import make_folds
 
@@ -20,7 +21,7 @@ def held_out_scores(score: Callable[[Array, Array], Array], Y: Array, cv: Any, r
     if len(Y) < 2:
         raise InputError("Inner cross-validation needs at least 2 rows, but X has 1 sample.")
     scores, folds = np.empty(Y.shape), min(check_count("cv", cv, least=2), len(Y))
-    for train, test in make_folds(Y, folds, random_state=_seed(random_state)):
+    for train, test in make_folds(Y, folds, random_state=draw_seeds(random_state, 1)[0]):
         scores[test] = score(train, test)
     return scores
 
@@ -52,7 +53,7 @@ class Wrapper(Learner):
     def _fitted(self, X: Matrix, Y: Array) -> Any:
         estimator = self._unfitted()
         try:
-            return fit_clone(estimator, X, Y, _seed(self.random_state))
+            return fit_clone(estimator, X, Y, draw_seeds(self.random_state, 1)[0])
         except ValueError as error:
             # Tags cannot tell beforehand: many multi-label estimators do not set them.
             if "y should be a 1d array" not in str(error):
@@ -76,7 +77,3 @@ class Wrapper(Learner):
 def _named_learner(name: str | None, random_state: Any) -> Learner:
     learner = make(name or "br")
     return learner.set_params(random_state=random_state) if hasattr(learner, "random_state") else learner
-
-
-def _seed(random_state: Any) -> int:
-    return int(random_generator(random_state).integers(2**31))

@@ -8,15 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mldata._support.matrices import (
-    Array,
-    Matrix,
-    label_matrix,
-    numeric_matrix,
-    stored_values,
-    to_csr,
-    with_dtype,
-)
+from mldata._support.matrices import Array, Matrix, stored_values, to_csr, with_dtype
+from mldata._support.validation import label_matrix, numeric_matrix
 from mldata.dataset import Dataset
 from mldata.errors import InputError
 from mldata.metrics.conventions import CONVENTIONS, Ties, convention_name

@@ -6,7 +6,7 @@ places the few cells that matter.
 
 import numpy as np
 
-from mldata._support.matrices import Array, Csr, Matrix
+from mldata._support.matrices import Array, Csr, Matrix, dense_block
 
 _CELLS_PER_BLOCK = 2**19
 
@@ -26,8 +26,7 @@ def ranks_by_index(scores: Matrix, rows: Array, columns: Array, *, last_leads: b
     needed, place = np.unique(rows, return_inverse=True)
     ranks = np.empty(len(rows), np.int64)
     for block, cells in _blocks(len(needed), width, place):
-        chosen = scores[needed[block]]
-        dense = chosen if isinstance(chosen, np.ndarray) else chosen.toarray()
+        dense = dense_block(scores[needed[block]])
         order = np.argsort(-(dense[:, ::-1] if last_leads else dense), axis=1, kind="stable")
         table = np.empty_like(order)
         np.put_along_axis(table, order, np.arange(1, width + 1)[None], axis=1)

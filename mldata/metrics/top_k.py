@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mldata._support.matrices import Array, label_matrix
+from mldata._support.matrices import Array
+from mldata._support.validation import label_matrix
 from mldata.errors import InputError
 from mldata.metrics.case import Case
 from mldata.metrics.catalogue import Score, divide, mean_of, of_scores

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from mldata._support.columnwise import column_totals
 from mldata._support.matrices import Array, Csr
 from mldata._support.names import choose
 from mldata.errors import InputError
 from mldata.model_selection import loops, tiers
 from mldata.model_selection.balanced import Balancer
-from mldata.model_selection.columns import check_cells, column_totals, with_column_of_ones
+from mldata.model_selection.columns import check_cells, with_column_of_ones
 from mldata.model_selection.groups import group_ids
 from mldata.model_selection.parts import fill_empty_parts, in_original_order
 from mldata.model_selection.seeds import loop_state, random_keys

@@ -5,17 +5,11 @@ Every constant here is part of what a seed means. Changing one changes every use
 
 import numpy as np
 
-from mldata._support.matrices import Array, Csr, to_csr
+from mldata._support.columnwise import column_totals
+from mldata._support.matrices import Array, Csr, beside, to_csr
 from mldata.errors import LimitError
 from mldata.model_selection import loops, tiers
-from mldata.model_selection.columns import (
-    check_cells,
-    column_totals,
-    label_pairs,
-    side_by_side,
-    sum_rows,
-    with_column_of_ones,
-)
+from mldata.model_selection.columns import check_cells, label_pairs, sum_rows, with_column_of_ones
 from mldata.model_selection.parts import fill_empty_parts, in_original_order, sizes_around_large_groups
 from mldata.model_selection.seeds import loop_state
 
@@ -37,7 +31,7 @@ class Balancer:
         self.sizes, self.even, self.order = sizes, even, order
         self.shares = np.ones_like(sizes) if even else sizes
         rows = Y.shape[0]
-        units = side_by_side(Y, label_pairs(Y)) if order == 2 else Y
+        units = beside(Y, label_pairs(Y)) if order == 2 else Y
         totals = column_totals(units)
         # Wherever a lone positive goes, equal parts are as even as they can be.
         kept = np.flatnonzero(totals > int(even))

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mldata._support.matrices import Array, Csr, label_matrix, to_csr
+from mldata._support.matrices import Array, Csr, beside, to_csr
+from mldata._support.validation import label_matrix
 from mldata.dataset import Dataset
 from mldata.errors import InputError, LimitError
 
@@ -13,12 +14,14 @@ MAX_PAIR_OCCURRENCES = 50_000_000
 MAX_CELLS = 50_000_000
 
 
-def refuse_label_chosen_features(data: Any) -> None:
-    if isinstance(data, Dataset) and data._features_saw_labels:
-        raise InputError(
-            f"The features of {data.name} were chosen by looking at labels, so splitting it would leak. "
-            'Load it plainly, and pass features="infogain" to benchmark or put TextFeatures in a pipeline.'
-        )
+def refuse_label_chosen_features(*given: Any) -> None:
+    for data in given:
+        if isinstance(data, Dataset) and data._features_saw_labels:
+            raise InputError(
+                f"The features of {data.name} were chosen by looking at labels, so splitting it would leak. "
+                'Load it plainly, and pass features="infogain" to benchmark or put TextFeatures in a '
+                "pipeline."
+            )
 
 
 def sparse_labels(data: Any, user: str) -> Csr:
@@ -28,20 +31,7 @@ def sparse_labels(data: Any, user: str) -> Csr:
             f"Pass a Dataset or its labels, not a name: mldata.load({data!r}) gives the Dataset."
         )
     Y = label_matrix(data.Y if isinstance(data, Dataset) else data, user=user)
-    if not isinstance(Y, np.ndarray):
-        return Y.copy()
-    # Several times quicker than scipy's conversion, which is most of the work on many-label data.
-    cells = np.flatnonzero(Y.astype(bool))
-    starts = np.searchsorted(cells, np.arange(len(Y) + 1, dtype=np.int64) * Y.shape[1])
-    cells %= max(1, Y.shape[1])
-    index = np.int32 if len(cells) < 2**31 else np.int64
-    return sparse.csr_array(
-        (np.ones(len(cells), np.int32), cells.astype(index), starts.astype(index)), Y.shape
-    )
-
-
-def column_totals(matrix: Csr) -> Array:
-    return np.asarray(np.ones(matrix.shape[0], np.int32) @ matrix, np.int64)
+    return to_csr(Y) if isinstance(Y, np.ndarray) else Y.copy()
 
 
 def check_cells(columns: int, parts: int) -> None:
@@ -61,13 +51,9 @@ def sum_rows(matrix: Csr, ids: Array, count: int) -> Csr:
     return to_csr(membership.tocsr() @ matrix)
 
 
-def side_by_side(left: Csr, right: Csr) -> Csr:
-    return to_csr(sparse.hstack([left, right], format="csr"))
-
-
 def with_column_of_ones(matrix: Csr) -> Csr:
     """Add a column that every row has: its count in a part is the part's size."""
-    return side_by_side(matrix, to_csr(np.ones((matrix.shape[0], 1), np.int32)))
+    return beside(matrix, np.ones((matrix.shape[0], 1), np.int32))
 
 
 def label_pairs(Y: Csr) -> Csr:

@@ -62,7 +62,7 @@ def write(path: StrPath, assignments: Array, recipe: Recipe, origin: Origin, *, 
     lines.append(",".join(["row", *(f"repeat{repeat + 1}" for repeat in range(repeats))]))
     table = np.vstack([np.arange(rows), assignments]).T + 1
     body = (",".join(["%d"] * (repeats + 1)) + "\n") * rows % tuple(table.ravel().tolist())
-    write_text(user_path(path), "\n".join([*lines, body]), overwrite=overwrite)
+    write_text(path, "\n".join([*lines, body]), overwrite=overwrite)
 
 
 def read(path: StrPath) -> tuple[Array, Recipe, Origin]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from mldata._support import escaping, fingerprints
 from mldata._support.atomic import StrPath
+from mldata._support.checks import check_count
 from mldata._support.matrices import Array, Csr
 from mldata.dataset import Dataset
 from mldata.errors import InputError, IntegrityError
@@ -20,7 +21,7 @@ from mldata.model_selection.columns import refuse_label_chosen_features, sparse_
 from mldata.model_selection.fold_files import Origin, Recipe
 from mldata.model_selection.parts import equal_sizes
 from mldata.model_selection.quality import FoldQuality, measure
-from mldata.model_selection.seeds import Seed, resolve_seed, whole_number
+from mldata.model_selection.seeds import Seed, resolve_seed
 
 
 def row_count(values: Any) -> int:
@@ -154,11 +155,11 @@ def make_folds(
 
 def stratify(data: Any, X: Any, k: int, repeats: int, random_state: Seed, strategy: Strategy) -> Folds:
     k, repeats, seed = (
-        whole_number(k, "k", 2),
-        whole_number(repeats, "repeats", 1),
+        check_count("k", k, least=2),
+        check_count("repeats", repeats),
         resolve_seed(random_state),
     )
-    refuse_label_chosen_features(data)
+    refuse_label_chosen_features(data, X)
     Y = sparse_labels(data, "Stratification")
     rows = Y.shape[0]
     if k > rows:

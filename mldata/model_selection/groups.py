@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mldata._support.matrices import Array, Matrix, numeric_matrix
+from mldata._support.matrices import Array, Matrix
 from mldata._support.names import choose
+from mldata._support.validation import numeric_matrix
 from mldata.dataset import Dataset
 from mldata.errors import InputError
 from mldata.model_selection.seeds import splitmix
@@ -38,6 +39,11 @@ def duplicate_groups(X: Any) -> Array:
         first[rows] = list(map(seen.setdefault, _row_bytes(matrix[rows]), rows.tolist()))
     ids: Array = np.cumsum(first == np.arange(len(first))) - 1
     return ids[first]
+
+
+def first_of_group(ids: Array) -> Array:
+    """For each row, the first row that has its id."""
+    return np.unique(ids, return_index=True)[1][ids]
 
 
 def _is_list_of_texts(X: Any) -> bool:

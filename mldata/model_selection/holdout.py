@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from mldata._support.checks import check_count
 from mldata._support.matrices import Array
 from mldata.dataset import Dataset
 from mldata.errors import InputError
 from mldata.model_selection.assignment import Strategy
 from mldata.model_selection.columns import refuse_label_chosen_features, sparse_labels
 from mldata.model_selection.folds import row_count
-from mldata.model_selection.seeds import Seed, resolve_seed, whole_number
+from mldata.model_selection.seeds import Seed, resolve_seed
 from mldata.model_selection.splitters import Splitter
 
 
@@ -61,7 +62,7 @@ def _apportion(rows: int, sizes: Sequence[float]) -> list[int]:
 def _parts(
     X: Any, labels: Any, counts: list[int], strategy: Strategy, random_state: Seed, repeats: int
 ) -> Iterator[list[Array]]:
-    refuse_label_chosen_features(labels)
+    refuse_label_chosen_features(labels, X)
     Y = sparse_labels(labels, "Stratification")
     unused = Y.shape[0] - sum(counts)
     if unused < 0 or min(counts) == 0:
@@ -149,7 +150,7 @@ class MultilabelShuffleSplit(Splitter):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        whole_number(self.n_splits, "n_splits", 1)
+        check_count("n_splits", self.n_splits)
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
         """Yield (train, test) indices. ``y`` is a 0/1 matrix, which a Dataset as ``X`` brings along."""

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mldata._support.columnwise import column_totals
 from mldata._support.matrices import Array, Csr
 from mldata._support.tables import Table
 from mldata.errors import InputError
-from mldata.model_selection.columns import check_cells, column_totals, label_pairs, sparse_labels, sum_rows
+from mldata.model_selection.columns import check_cells, label_pairs, sparse_labels, sum_rows
 
 
 @dataclass(frozen=True, repr=False)

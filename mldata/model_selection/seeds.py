@@ -2,28 +2,21 @@
 
 import hashlib
 import os
-from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
 
+from mldata._support.checks import check_count
 from mldata._support.matrices import Array
-from mldata.errors import InputError
 
 Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
-
-
-def whole_number(value: object, name: str, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
 
 
 def resolve_seed(random_state: Seed) -> int:
     """The seed itself, one drawn from a numpy generator, or a fresh one for None."""
     if random_state is None or hasattr(random_state, "bytes"):
         return int.from_bytes(getattr(random_state, "bytes", os.urandom)(4), "little")
-    return whole_number(random_state, "random_state (--seed)", 0)
+    return check_count("random_state (--seed)", random_state, least=0)
 
 
 def scramble(values: Array) -> Array:

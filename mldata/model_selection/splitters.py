@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from mldata._support.checks import check_count
 from mldata._support.matrices import Array
 from mldata.dataset import Dataset
 from mldata.errors import InputError
 from mldata.model_selection.assignment import Strategy
 from mldata.model_selection.folds import row_count, stratify
-from mldata.model_selection.seeds import Seed, whole_number
+from mldata.model_selection.seeds import Seed
 
 
 @dataclass(eq=False)
@@ -61,8 +62,8 @@ class MultilabelKFold(Splitter):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        whole_number(self.n_splits, "n_splits", 2)
-        whole_number(self.n_repeats, "n_repeats", 1)
+        check_count("n_splits", self.n_splits, least=2)
+        check_count("n_repeats", self.n_repeats)
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
         """Yield (train, test) indices. ``y`` is a 0/1 matrix, which a Dataset as ``X`` brings along."""

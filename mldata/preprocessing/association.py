@@ -6,7 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from mldata._support.matrices import UNKNOWN, Array, Csr, label_matrix, numeric_matrix, stored_values, to_csr
+from mldata._support.columnwise import nonzero_counts
+from mldata._support.matrices import UNKNOWN, Array, Csr, stored_values, to_csr
+from mldata._support.validation import label_matrix, numeric_matrix
 from mldata.errors import InputError
 
 # Scores from the number of rows that have both the feature and the label, the feature, and the label.
@@ -52,10 +54,6 @@ def presence(X: Any) -> Csr:
     return sparse.csr_array((np.ones(cells.nnz, np.int32), cells.indices, cells.indptr), shape=cells.shape)
 
 
-def document_frequencies(X: Csr) -> Array:
-    return np.bincount(X.indices, minlength=X.shape[1])
-
-
 def _is_one_column(Y: Any) -> bool:
     """Lists of unequal length count as one column, and a sparse table is not made dense to find out."""
     return bool((Y if hasattr(Y, "ndim") else np.asarray(Y, dtype=object)).ndim == 1)
@@ -93,7 +91,7 @@ class Association:
 
     def blocks(self) -> Iterator[Array]:
         """Yield dense blocks of consecutive labels x all features."""
-        frequencies = document_frequencies(self._X)
+        frequencies = nonzero_counts(self._X)
         distinct, kind = np.unique(frequencies, return_inverse=True)
         step = max(1, _CELLS_PER_BLOCK // max(1, self.shape[1]))
         for start in range(0, self.shape[0], step):

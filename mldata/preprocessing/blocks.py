@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mldata._support.checks import check_jobs
 from mldata._support.matrices import Array
 from mldata._support.names import choose
 from mldata._support.progress import progress_bar
@@ -27,7 +28,7 @@ def _settings(grid: Any, space: str) -> tuple[tuple[int, int], Space]:
         isinstance(side, Integral) and 1 <= int(side) <= MAX_GRID for side in sides
     ):
         raise InputError(
-            f"grid must be a whole number from 1 to {MAX_GRID}, or (rows, columns), but it is {grid!r}."
+            f"grid must be a whole number from 1 to {MAX_GRID}, or (rows, columns), not {grid!r}."
         )
     return (int(sides[0]), int(sides[1])), SPACES[choose(space, SPACES, "colour space")]
 
@@ -109,10 +110,8 @@ def named_block_features(
 
 
 def _each(function: Any, pictures: Sequence[Any], names: Sequence[str], n_jobs: Any) -> Iterator[Array]:
-    if n_jobs is None:
+    if check_jobs(n_jobs) is None:
         return map(function, pictures, names)
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(f"n_jobs must be None, a number of cores or -1 for all, but it is {n_jobs!r}.")
     from joblib import Parallel, delayed
 
     calls = map(delayed(function), pictures, names)

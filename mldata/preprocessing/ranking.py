@@ -22,7 +22,7 @@ def kept_count(n_features: Any, available: int) -> int:
         if 0 < float(n_features) <= 1:
             return min(max(1, int(float(n_features) * available + 0.5)), available)
     raise InputError(
-        f"n_features must be a whole number of at least 1, or a fraction up to 1.0, but it is {n_features!r}."
+        f"n_features must be a whole number of at least 1, or a fraction up to 1.0, not {n_features!r}."
     )
 
 

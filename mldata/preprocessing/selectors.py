@@ -7,15 +7,10 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mldata._support.columnwise import nonzero_counts
 from mldata._support.matrices import Array
 from mldata.errors import InputError
-from mldata.preprocessing.association import (
-    Association,
-    chi_square_formula,
-    document_frequencies,
-    gain_formula,
-    presence,
-)
+from mldata.preprocessing.association import Association, chi_square_formula, gain_formula, presence
 from mldata.preprocessing.ranking import best_first, combined_scores, kept_count
 
 
@@ -63,7 +58,7 @@ class DocumentFrequency(_Selector):
         self.n_features = n_features
 
     def _scores(self, X: Any, Y: Any, count: int) -> Array:
-        return document_frequencies(presence(X))
+        return nonzero_counts(presence(X))
 
 
 class _LabelSelector(_Selector):

@@ -1,7 +1,6 @@
 """Transformers from texts to sparse matrices."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,15 +9,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.utils.validation import check_is_fitted
 
+from mldata._support.checks import check_count
+from mldata._support.columnwise import nonzero_counts
 from mldata._support.matrices import Array, Csr, to_csr
 from mldata._support.names import choose
 from mldata.errors import InputError
-from mldata.preprocessing.association import (
-    Association,
-    chi_square_formula,
-    document_frequencies,
-    gain_formula,
-)
+from mldata.preprocessing.association import Association, chi_square_formula, gain_formula
 from mldata.preprocessing.ranking import best_first, combined_scores, kept_count
 from mldata.preprocessing.words import Tokenizer, count_all, count_known
 
@@ -91,10 +87,9 @@ class BagOfWords(TransformerMixin, BaseEstimator):
 
     def _learn(self, texts: Any, Y: Any) -> Csr:
         choose(self.weighting, WEIGHTINGS, "weighting")
-        if not isinstance(self.min_texts, Integral) or self.min_texts < 1:
-            raise InputError(f"min_texts must be a whole number of at least 1, but it is {self.min_texts!r}.")
+        check_count("min_texts", self.min_texts)
         counts, words = count_all(texts, self.tokenizer, self._stop_words())
-        frequencies = document_frequencies(counts)
+        frequencies = nonzero_counts(counts)
         kept = np.flatnonzero(frequencies >= self.min_texts)
         if not kept.size:
             raise InputError(
@@ -108,7 +103,7 @@ class BagOfWords(TransformerMixin, BaseEstimator):
         return counts if len(kept) == len(words) else to_csr(counts[:, kept])
 
     def _scores(self, counts: Csr, Y: Any, count: int) -> Array:
-        return document_frequencies(counts)
+        return nonzero_counts(counts)
 
     def _stop_words(self) -> Iterable[str]:
         if isinstance(self.stop_words, str):

@@ -103,7 +103,7 @@ def _split_on_space(texts: list[str]) -> _Pieces:
 def _count(texts: Any, tokenizer: Tokenizer | None, columns_of: Callable[[list[str]], Iterable[int]]) -> Csr:
     """Texts x columns. ``columns_of`` gives each word's column, or -1 to drop it."""
     if tokenizer is not None and not callable(tokenizer):
-        raise InputError(f"tokenizer must be a function from a text to its words, but it is {tokenizer!r}.")
+        raise InputError(f"tokenizer must be a function from a text to its words, not {tokenizer!r}.")
     data, indices, sizes = [], [], [np.zeros(1, np.int64)]
     for batch in _batches(texts):
         pieces = _split(batch, tokenizer) if tokenizer else _split_on_space(batch)

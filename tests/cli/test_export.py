@@ -90,7 +90,7 @@ def test_one_existing_file_stops_it_before_any_is_written(cli, source, tmp_path)
         (["--folds", "0"], "2"),
         (["-f", "csv", "--rows", "dense"], "mulan and meka"),
         (["--compress", "zip"], "gz, bz2, xz"),
-        (["--folds", "2", "--fold-file", "a"], "not both"),
+        (["--folds", "absent.csv"], "Could not read the fold file"),
     ],
 )
 def test_mistakes(cli, source, tmp_path, arguments, message):

@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import inspect
 import lzma
 import subprocess
 import sys
@@ -10,6 +11,9 @@ import pytest
 from mldata import read
 from mldata.errors import FormatError, InputError, UnknownNameError
 from mldata.formats import files
+from mldata.formats.options import FORMAT_OPTIONS
+from mldata.formats.reading import FORMATS, format_function
+from mldata.formats.tables import TableChoices
 from tests.formats.text_files import read_text, saved
 
 ARFF = "@relation 'r: -C 1'\n@attribute föhn {0,1}\n@attribute x numeric\n@data\n1,0.1\n"
@@ -100,3 +104,10 @@ mldata.read({str(large)!r})
 assert not {{"pandas", "numba", "sklearn", "arff"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_commands_and_specs_know_every_option_of_every_reader():
+    readers = [format_function(each.reader, "", {}) for each in FORMATS.values()]
+    parameters = [each for reader in readers for each in inspect.signature(reader).parameters.values()]
+    keywords = {each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
+    assert keywords | TableChoices.__annotations__.keys() == FORMAT_OPTIONS.keys()

@@ -158,7 +158,9 @@ def run(*arguments):
 def test_commands_can_follow_an_errors_advice(saved, tmp_path, capsys, name, text, option, first):
     path = saved(text, name)
     assert run("describe", path, "--labels", "a,b") == 1
-    assert f"mldata export FILE --read {option.split('=')[0]}=" in capsys.readouterr().err
+    assert f"--read {option.split('=')[0]}=" in capsys.readouterr().err
+    for command in (["describe"], ["audit"], ["info"], ["folds", "-k", "2"]):
+        assert not run(*command, path, "--labels", "a,b", "--read", option)
     assert not run("export", path, "--labels", "a,b", "--read", option, "-f", "parquet", "-o", tmp_path)
     assert read(tmp_path / "a.parquet").X[0, 0] == first
 

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 import mldata
-from mldata.errors import DownloadError
+from mldata.errors import DownloadError, FormatError
 from tests.hub.lab import ARFF, is_sky, sha256, source, write_spec
 from tests.hub.server import status
 
@@ -70,3 +70,36 @@ def test_a_registered_libsvm_pair_has_one_base_and_one_width(lab, tmp_path, cli,
     for split, expected in {"train": [[[0, 5, 0]], [[1, 0]]], "test": [[[7, 0, 3]], [[0, 1]]]}.items():
         matrices = mldata.load("words", split=split, sparse=False, return_X_y=True)
         assert [matrix.tolist() for matrix in matrices] == expected
+
+
+def test_a_spec_keeps_the_index_base_that_a_file_does_not_show(lab, tmp_path, cli):
+    (file := tmp_path / "words.svm").write_text("0 1:5\n1 2:3\n")
+    assert cli("registry", "add", file, "--read", "index_base=0", "--read", "n_features=4").status == 0
+    assert mldata.load("words", sparse=False).X.tolist() == [[0, 5, 0, 0], [0, 0, 3, 0]]
+
+
+def test_an_option_of_a_spec_has_its_type_checked(lab):
+    write_spec(lab, source() | {"index_base": "zero"})
+    with pytest.raises(FormatError, match="index_base must be a whole number"):
+        mldata.info("sky")
+
+
+def test_links_asks_every_url_even_with_the_dataset_cached(lab, server, cli, home):
+    urls = server.serve("/live", ARFF), server.serve("/gone", status(404)), server.serve("/changed", WRONG)
+    spec = write_spec(lab, source(*urls))
+    mldata.load("sky")
+    before = spec.read_bytes(), sorted(home.rglob("*"))
+    outcome = cli("registry", "links")
+    assert outcome.status == 1
+    assert "2 of the 3 URLs of sky failed" in outcome.err
+    assert "HTTP 404" in line_about(urls[1], outcome.err)
+    assert "wrong checksum" in line_about(urls[2], outcome.err)
+    assert server.requests.count("/live") == 2
+    assert (spec.read_bytes(), sorted(home.rglob("*"))) == before
+
+
+def test_links_passes_when_all_are_live_and_asks_nothing_offline(sky, server, cli, monkeypatch):
+    assert cli("registry", "links").out == "1 succeeded (1 live), 0 failed.\n"
+    monkeypatch.setenv("MLDATA_OFFLINE", "1")
+    assert "MLDATA_OFFLINE is set" in cli("registry", "links").err
+    assert server.requests == ["/sky.arff"]

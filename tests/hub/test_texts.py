@@ -14,6 +14,7 @@ from mldata.errors import InputError
 from mldata.formats import reuters
 from mldata.hub import cache_keys, texts
 from mldata.hub.cache import Cache
+from mldata.model_selection import MultilabelKFold, MultilabelShuffleSplit, train_test_split
 from mldata.preprocessing import BagOfWords, TextFeatures
 from tests.hub.lab import write_spec
 from tests.hub.raw import SPLITS, TEXTS, TOPICS, write_news
@@ -114,6 +115,20 @@ def test_bench_refuses_folds_over_features_that_saw_labels(news):
     chosen = mldata.load("news3", features="infogain")
     with pytest.raises(InputError, match="leak"):
         mldata.benchmark(chosen, Spy(), folds=3)
+
+
+@pytest.mark.parametrize(
+    "split",
+    [
+        lambda ds: MultilabelKFold(2).split(ds),
+        lambda ds: MultilabelShuffleSplit(2).split(ds, ds.Y),
+        lambda ds: train_test_split(ds, stratify=ds.Y),
+    ],
+)
+def test_no_splitter_takes_features_that_saw_labels(news, split):
+    assert list(split(mldata.load("news3")))
+    with pytest.raises(InputError, match="leak"):
+        split(mldata.load("news3", features="infogain"))
 
 
 @pytest.mark.parametrize("split", [None, "test"])

@@ -200,7 +200,7 @@ def test_a_bad_picture_is_named(content, error, message, n_jobs, tmp_path):
         ([None], {}, "must be a path"),
         ([RGB], {"grid": 0}, "grid must be"),
         ([RGB], {"space": "lab"}, "Choose from: luv, uvy"),
-        ([RGB], {"n_jobs": 0}, "n_jobs must be"),
+        ([RGB], {"n_jobs": 0}, "n_jobs .* must be"),
     ],
 )
 def test_mistakes(pictures, options, message):

@@ -1,7 +1,6 @@
 """Putting a report together from the user's results, a paper's, or both."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from numbers import Real
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mldata._support.names import choose
 from mldata._support.tables import Table
+from mldata.card import joined_bibtex
 from mldata.errors import InputError
 from mldata.experiment.records import TIMES, metric_keys
 from mldata.experiment.report import notes
@@ -61,10 +61,7 @@ def compose(
     bibtex = ""
     if results is not None and not brief:
         sections += notes.setup(results)
-        entries = (re.split(r"\n\s*(?=@)", facts.bibtex) for facts in results.plan.datasets.values())
-        bibtex = "\n\n".join(
-            dict.fromkeys(entry.strip() for each in entries for entry in each if entry.strip())
-        )
+        bibtex = joined_bibtex(facts.bibtex for facts in results.plan.datasets.values())
     tests = [record for each in comparisons for record in each.records]
     return Document(summary, sections, remarks, bibtex, _means(boards, digits), tests)
 

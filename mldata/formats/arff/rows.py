@@ -46,9 +46,7 @@ def _layout(tokens: Tokens, width: int) -> _Layout:
 
     def refuse(lines: Array, problem: str) -> None:
         for line in lines[:1]:
-            is_last = not tokens.text[line_ends[line] :]
-            advice = " The file ends here, so it may be cut short." if is_last else ""
-            raise Fault(problem + advice, line_ends[line] - 1)
+            raise Fault(problem, line_ends[line] - 1)
 
     is_sparse, is_weighted = np.zeros((2, len(sizes)), dtype=bool)
     line_starts = np.append(0, line_ends[:-1] + 1)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mldata._support.matrices import Array
+from mldata._support.names import some_of
 from mldata.formats.arff.header import Header
 from mldata.formats.arff.lexer import Tokens
 from mldata.formats.tokens import distinct, interleave, shown, to_float, to_floats
@@ -137,8 +138,7 @@ class ValueReader:
             return date_format.seconds(word) if date_format else self._codes[type_index][word]
         except (ValueError, KeyError, OverflowError):
             if kind == "nominal":
-                listed = ", ".join(level[:30] for level in levels[:8]) + (", ..." if len(levels) > 8 else "")
-                expected = f"one of the declared values {{{listed}}}"
+                expected = f"one of the declared values {{{some_of(levels, 8)}}}"
             else:
                 expected = f"a date like {date_format.pattern}" if date_format else "a number"
             name = self.header.names[column]

@@ -5,9 +5,15 @@ from collections import Counter
 from typing import BinaryIO
 
 import numpy as np
-from scipy import sparse as scipy_sparse
 
-from mldata._support.matrices import UNKNOWN, Matrix, check_dense_size, stored_values, to_csr
+from mldata._support.matrices import (
+    Matrix,
+    beside,
+    check_dense_size,
+    dense_block,
+    has_unknown,
+    unknown_as_nan,
+)
 from mldata.dataset import Dataset
 from mldata.errors import InputError
 from mldata.formats import stamp, text_rows
@@ -59,9 +65,7 @@ def _write(
 
     def lines(rows: slice) -> Strings:
         labels = Y[rows]
-        if stored_values(labels).min(initial=0) == UNKNOWN:
-            labels = labels.astype(np.float64)
-            stored_values(labels)[stored_values(labels) == UNKNOWN] = np.nan
+        labels = unknown_as_nan(labels, np.float64) if has_unknown(labels) else labels
         blocks = [labels, X[rows]] if labels_first else [X[rows], labels]
         words = [text_rows.strings(list(map(quoted, values[rows]))) for values in texts.values()]
         row = (_sparse_rows if sparse else _dense_rows)(blocks, words, labels_first)
@@ -95,14 +99,13 @@ def _header(dataset: Dataset, string_names: list[str], labels_first: bool) -> st
 
 
 def _dense_rows(blocks: list[Matrix], words: list[Strings], words_last: bool) -> list[Strings | str]:
-    arrays = (block if isinstance(block, np.ndarray) else block.toarray() for block in blocks)
-    values = [text_rows.dense_rows(array, **_WORDS) for array in arrays if array.size]
+    values = [text_rows.dense_rows(array, **_WORDS) for array in map(dense_block, blocks) if array.size]
     parts = [*values, *words] if words_last else [*words, *values]
     return [each for part in parts for each in (",", part)][1:]
 
 
 def _sparse_rows(blocks: list[Matrix], words: list[Strings], words_last: bool) -> list[Strings | str]:
-    block = scipy_sparse.hstack([to_csr(block) for block in blocks], format="csr")
+    block = beside(*blocks)
     indices = text_rows.numbers(block.indices + (0 if words_last else len(words)))
     cells = text_rows.side_by_side(indices, text_rows.numbers(block.data, **_WORDS), separator=" ")
     values = text_rows.joined(cells, block.indptr, ",")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
+from mldata._support.checks import check_count
 from mldata._support.matrices import Array, Csr, to_csr
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, InputError
@@ -53,8 +53,8 @@ def read_libsvm(
     if index_base not in (None, 0, 1) or label_base not in (0, 1):
         raise InputError("index_base and label_base are the number of the first column: 0 or 1.")
     for name, count in (("n_features", n_features), ("n_labels", n_labels)):
-        if count is not None and not (isinstance(count, Integral) and count >= 0):
-            raise InputError(f"{name} must be a whole number, not {count!r}.")
+        if count is not None:
+            check_count(name, count, least=0)
 
     files = [_open(path, options.encoding) for path in paths]
     base, width, label_width = (

@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from mldata._support.matrices import UNKNOWN, stored_values, to_csr
+from mldata._support.matrices import has_unknown, to_csr
 from mldata.dataset import Dataset
 from mldata.errors import InputError
 from mldata.formats import stamp, text_rows
@@ -26,7 +26,7 @@ def write_xc(dataset: Dataset, stream: BinaryIO) -> None:
 
 
 def _write(dataset: Dataset, stream: BinaryIO, header: str, base: int, *, padded: bool) -> None:
-    if stored_values(dataset.Y).min(initial=0) == UNKNOWN:
+    if has_unknown(dataset.Y):
         raise InputError("LIBSVM cannot hold unknown labels. Drop those rows, or write ARFF or Parquet.")
 
     def lines(rows: slice) -> Strings:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.io import savemat
 
-from mldata._support.matrices import Matrix, stored_values
-from mldata.conversion import FORMAT_VERSION, unknown_as_nan
+from mldata._support.matrices import Matrix, stored_values, unknown_as_nan
+from mldata.conversion import FORMAT_VERSION
 from mldata.dataset import Dataset, default_names
 from mldata.errors import InputError, LimitError
 from mldata.formats.matlab.reader import VERSION_VARIABLE

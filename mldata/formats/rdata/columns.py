@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
+from mldata._support.matrices import SPARSE_BELOW
 from mldata.errors import FormatError
 from mldata.formats.columns import Kind
 from mldata.formats.rdata.serialisation import RObject, Strings
 from mldata.formats.vectors import Numbers
 
-_SPARSE_BELOW = 1 / 5
 _SECONDS_PER_UNIT = {"Date": 86_400, "POSIXct": 1}
 
 
@@ -55,4 +55,4 @@ def numbers_of(column: RObject, content: Numbers) -> tuple[Numbers, Kind]:
 def mostly_zero(vectors: list[Numbers]) -> bool:
     """R stores every cell, so a file cannot say whether its data is sparse."""
     filled = sum(np.count_nonzero(vector.values) for vector in vectors)
-    return bool(filled < _SPARSE_BELOW * sum(vector.length for vector in vectors))
+    return bool(filled < SPARSE_BELOW * sum(vector.length for vector in vectors))

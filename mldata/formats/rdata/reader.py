@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, Unpack
 
 import numpy as np
 
-from mldata._support.names import choose
+from mldata._support.names import choose, some_of
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, InputError
 from mldata.formats.arrays import checked_sparse
@@ -91,7 +91,7 @@ def _chosen(objects: dict[str, RObject], variable: str | None, path: Path) -> li
         return [*candidates["train"], *candidates["test"]]
     if len(candidates) > 1:
         names = list(candidates)
-        shown = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+        shown = some_of(names, 20, None)
         raise FormatError(
             f'it holds several datasets: {shown}. Choose one, as in variable="{names[0]}".', path
         )

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from mldata._support import fingerprints
+from mldata._support.arrow import arrow_array
 from mldata._support.matrices import Array, Matrix
-from mldata.conversion import arrow_array
 from mldata.dataset import Dataset
 from mldata.errors import FormatError
 from mldata.formats import limits

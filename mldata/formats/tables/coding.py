@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mldata._support.arrow import arrow_array
 from mldata._support.matrices import Array
-from mldata.conversion import arrow_array
 from mldata.errors import FormatError
 from mldata.formats.assemble import MIN_ROWS_OF_IDENTIFIER
 from mldata.formats.columns import Column, Kind

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from mldata.conversion import arrow_array
+from mldata._support.arrow import arrow_array, string_array
 from mldata.errors import FormatError, InputError
 from mldata.formats.label_values import meaning
-from mldata.formats.tables.source import Source, string_array
+from mldata.formats.tables.source import Source
 from mldata.formats.tables.spelling import MISSING, NUMBER_LIKE, decimal_mark
 
 ROWS_TO_FIND_HEADER = 30

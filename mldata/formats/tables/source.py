@@ -1,7 +1,7 @@
 """A table as a reader found it, and ways in and out of Arrow that do not import pandas."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,15 +71,6 @@ def arrow_input(data: bytes, offset: int = 0) -> Any:
     copy = pa.allocate_buffer(len(view))
     np.frombuffer(copy, np.uint8)[:] = view
     return pa.BufferReader(copy)
-
-
-def string_array(strings: Iterable[str]) -> Any:
-    encoded = [string.encode(errors="replace") for string in strings]
-    offsets = np.zeros(len(encoded) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
-    return pa.LargeStringArray.from_buffers(
-        len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
-    )
 
 
 def numpy_blocks(columns: list[Any], cells_per_block: int = 2**17) -> list[Array]:

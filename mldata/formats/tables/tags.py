@@ -14,12 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from mldata._support.arrow import arrow_array, string_array
 from mldata._support.matrices import Array, Csr, Matrix, to_csr
-from mldata.conversion import arrow_array
+from mldata._support.names import some_of
 from mldata.dataset import default_names
 from mldata.errors import FormatError, InputError
 from mldata.formats.label_values import decode_labels, meaning
-from mldata.formats.tables.source import Source, numpy_integers, string_array
+from mldata.formats.tables.source import Source, numpy_integers
 from mldata.formats.tables.words import (
     Words,
     any_cell,
@@ -101,9 +102,8 @@ def _split(name: str, strings: Any, separator: str | None, source: Source) -> An
     separator = separator or next((each for each in _SEPARATORS if any_cell(strings, f"[{each}]")), None)
     if separator is None:
         classes = words_of([strings]).levels
-        shown = ", ".join(each[:30] for each in classes[:6])
         raise FormatError(
-            f"the label {name!r} has {len(classes):,} values ({shown}), "
+            f"the label {name!r} has {len(classes):,} values ({some_of(classes)}), "
             "one in each row. Multi-target data is not supported: a label is coded 0/1, ±1, no/yes or "
             "false/true. If these are tags, pass tag_separator=.",
             source.path,

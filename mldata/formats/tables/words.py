@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mldata._support.arrow import arrow_array
 from mldata._support.matrices import Array
-from mldata.conversion import arrow_array
 from mldata.formats.label_values import meaning
 from mldata.formats.tables.source import Source, numpy_integers, numpy_values
 from mldata.formats.tables.spelling import MISSING, unguarded

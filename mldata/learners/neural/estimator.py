@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import torch
 
+from mldata._support.checks import check_count, check_number
 from mldata._support.matrices import Array, Matrix
 from mldata._support.names import choose
 from mldata.errors import InputError
@@ -16,7 +17,7 @@ from mldata.learners.neural.randomness import Randomness
 from mldata.learners.neural.rows import Rows, feature_scales
 from mldata.learners.neural.trainer import train
 from mldata.learners.neural.validation import MONITORS, TUNED, least_error_cut
-from mldata.learners.parameters import check_count, check_number, random_generator
+from mldata.learners.seeds import random_generator
 
 Check = Callable[[str, Any], Any]
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from mldata._support.checks import check_count
 from mldata._support.matrices import Array
 from mldata.errors import InputError
 from mldata.learners.neural.estimator import COUNT, PART, WEIGHT, NeuralLearner, one_of, optional
@@ -18,7 +19,6 @@ from mldata.learners.neural.network import Network, Objective, Settings
 from mldata.learners.neural.products import Batch, product
 from mldata.learners.neural.randomness import Randomness
 from mldata.learners.neural.rows import Rows
-from mldata.learners.parameters import check_count
 
 
 def _of_own_class(by_class: Tensor, y: Tensor) -> Tensor:

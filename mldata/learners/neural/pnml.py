@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mldata._support.checks import check_flag
 from mldata._support.matrices import Array
 from mldata.learners.neural.blocks import row_blocks
 from mldata.learners.neural.estimator import COUNT, SHARE, WEIGHT, NeuralLearner, one_of, optional
@@ -21,7 +22,6 @@ from mldata.learners.neural.products import Batch, product
 from mldata.learners.neural.prototypes import Sides, find_prototypes, squared_distances
 from mldata.learners.neural.randomness import Randomness
 from mldata.learners.neural.rows import Rows
-from mldata.learners.parameters import check_flag
 
 
 def label_correlations(Y: Array) -> Tensor:

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from mldata._support.columnwise import extremes
 from mldata._support.matrices import Array, Matrix, stored_values
 from mldata.learners.neural.blocks import row_blocks
 from mldata.learners.neural.products import Batch, SparseRows
@@ -18,11 +19,7 @@ def feature_scales(X: Matrix) -> Array:
 
     A column that is there already, as in the papers' protocols, stays as it is.
     """
-    if isinstance(X, np.ndarray):
-        return np.asarray(np.maximum(X.max(axis=0, initial=1), -X.min(axis=0)))
-    scales = np.ones(X.shape[1])
-    np.maximum.at(scales, X.indices, np.abs(X.data))
-    return scales
+    return np.asarray(np.abs(extremes(X)).max(axis=0, initial=1))
 
 
 class Rows:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from mldata._support.matrices import Array, Matrix
-from mldata.learners.distances import Distances, row_blocks
+from mldata._support.matrices import Array, Matrix, row_blocks
+from mldata.learners.distances import Distances
 from mldata.learners.parallel import check_cancelled
 
 # A broad kernel and a narrow one: exp(-sharpness x squared distance / mean squared distance).

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from mldata._support.matrices import Array, Matrix
+from mldata._support.checks import check_count, check_number
+from mldata._support.matrices import Array, Matrix, row_blocks
 from mldata.learners.base import ProbabilityLearner
-from mldata.learners.distances import row_blocks
 from mldata.learners.logistic import fit_logistic
 from mldata.learners.parallel import map_threads
-from mldata.learners.parameters import check_count, check_number, random_generator
 from mldata.learners.reference.kernel import MAX_REGION_ROWS, SHARPNESS, KernelRidge, Regions
 from mldata.learners.reference.network import Network, log_odds, narrowing
 from mldata.learners.reference.scaling import Scaling
+from mldata.learners.seeds import random_generator
 
 _MAX_BLEND_CELLS = 2**20
 # Rows x (inputs + labels) past which two networks take as long as four do on middling data.

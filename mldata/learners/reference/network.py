@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from mldata._support.columnwise import nonzero_counts
 from mldata._support.matrices import Array, Matrix, stored_values, to_csr
-from mldata.learners.distances import nonzero_counts
 from mldata.learners.parallel import check_cancelled
 
 _HIDDEN_DROPOUT = 0.4

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mldata._support.matrices import Array, Matrix, to_csr
-from mldata.learners.distances import DENSE_SHARE, nonzero_counts, row_blocks, squared_norms
+from mldata._support.columnwise import extremes, nonzero_counts
+from mldata._support.matrices import Array, Matrix, dense_block, row_blocks, to_csr
+from mldata.learners.distances import DENSE_SHARE, squared_norms
 
 _SAMPLE_ROWS = 5000
 _MOST_DEVIATIONS = 5.0
@@ -29,7 +30,7 @@ class Scaling:
         counts = nonzero_counts(X)
         common = np.flatnonzero(counts > rows / 2)
         values = _dense(sample[:, common])
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        low, high = extremes(values, skip_nan=True)
         graded = (high > low) & ((low != 0) | ((values > 0) & (values < high)).any(axis=0))
         self._measured = common[graded]
         self._fit_measurements(values[:, graded])
@@ -90,4 +91,4 @@ def _occurrences(X: Matrix, columns: Array) -> Any:
 
 
 def _dense(matrix: Any) -> Array:
-    return np.ascontiguousarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
+    return np.ascontiguousarray(dense_block(matrix))

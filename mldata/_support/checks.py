@@ -1,4 +1,4 @@
-"""Checking a learner's parameters, which scikit-learn's contract leaves until ``fit``."""
+"""Checking a number or a flag that the caller gave, with one wording for every function."""
 
 import math
 from numbers import Integral, Real
@@ -11,7 +11,7 @@ from mldata.errors import InputError
 
 def check_count(name: str, value: Any, *, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, but it is {value!r}.")
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 
 
@@ -33,19 +33,16 @@ def check_number(
         return number
     bounds = {"above": above, "of at least": least, "of at most": most}
     wanted = " and".join(f" {words} {bound:g}" for words, bound in bounds.items() if bound is not None)
-    raise InputError(f"{name} must be a number{wanted}, but it is {value!r}.")
+    raise InputError(f"{name} must be a number{wanted}, not {value!r}.")
 
 
 def check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False, but it is {value!r}.")
+        raise InputError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
 
 
-def random_generator(random_state: Any) -> np.random.Generator:
-    """A generator from a seed, None, a Generator or a RandomState. The global one is never used."""
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31)
-    elif not (random_state is None or isinstance(random_state, np.random.Generator)):
-        check_count("random_state", random_state, least=0)
-    return np.random.default_rng(random_state)
+def check_jobs(n_jobs: Any) -> int | None:
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs (--jobs) must be a number of cores, or -1 for all, not {n_jobs!r}.")
+    return None if n_jobs is None else int(n_jobs)
