@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike, DTypeLike
 
-from mldata._support import fingerprints
+from mldata._support import fingerprints, sparse
 from mldata._support.matrices import Array, Matrix, to_csr, to_dense, with_dtype
 from mldata._support.names import some_of
 from mldata._support.validation import label_matrix, numeric_matrix
@@ -91,7 +90,7 @@ class Dataset:
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Transformers return DataFrames and every kind of sparse matrix, and the tools expect only two types.
-        if name in ("X", "Y") and type(value) is not np.ndarray and type(value) is not scipy.sparse.csr_array:
+        if name in ("X", "Y") and type(value) is not np.ndarray and type(value) is not sparse.csr_array:
             value = numeric_matrix(value, "X", np.float64) if name == "X" else label_matrix(value, user=None)
         super().__setattr__(name, value)
 

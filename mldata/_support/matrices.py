@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias, cast
 
 import numpy as np
-import scipy  # It imports scipy.sparse on first use, which a job on dense data never needs.
 from numpy.typing import DTypeLike, NDArray
 
+from mldata._support import sparse
 from mldata.errors import LimitError
 
 Array: TypeAlias = NDArray[Any]
-Csr: TypeAlias = "scipy.sparse.csr_array[Any, tuple[int, int]]"
+Csr: TypeAlias = "sparse.csr_array[Any, tuple[int, int]]"
 Matrix: TypeAlias = "Array | Csr"
 
 UNKNOWN = -1
@@ -42,11 +42,15 @@ def dense_block(block: Matrix) -> Array:
 
 def csr_parts(matrix: Array, kept: Array) -> tuple[Array, Array, Array]:
     """The values, columns and row bounds of the cells that a mask keeps. Quicker than scipy's way."""
+    count = np.count_nonzero(kept)
+    index_type = np.int32 if max(count, *matrix.shape) < 2**31 else np.int64
+    if count > 0.9 * kept.size:  # A mask with long runs is quicker than the cells' positions.
+        columns = np.tile(np.arange(matrix.shape[1], dtype=index_type), (len(matrix), 1))
+        return matrix[kept], columns[kept], np.append(0, kept.sum(axis=1).cumsum()).astype(index_type)
     cells = np.flatnonzero(kept)
     bounds = cells.searchsorted(np.arange(len(matrix) + 1, dtype=np.int64) * matrix.shape[1])
     values = matrix.ravel().take(cells) if matrix.flags.c_contiguous else matrix[kept]
     cells -= np.repeat(np.arange(len(matrix), dtype=np.int64) * matrix.shape[1], np.diff(bounds))
-    index_type = np.int32 if max(len(cells), *matrix.shape) < 2**31 else np.int64
     return values, cells.astype(index_type), bounds.astype(index_type)
 
 
@@ -56,8 +60,8 @@ def to_csr(matrix: Any) -> Csr:
     The input is never changed, but the result may share its memory.
     """
     if type(matrix) is np.ndarray and matrix.ndim == 2:
-        return scipy.sparse.csr_array(csr_parts(matrix, matrix != 0), shape=matrix.shape)
-    csr: Csr = scipy.sparse.csr_array(matrix)
+        return sparse.csr_array(csr_parts(matrix, matrix != 0), shape=matrix.shape)
+    csr: Csr = sparse.csr_array(matrix)
     if not csr.has_canonical_format or not csr.data.all():
         csr = csr.copy()
         csr.sum_duplicates()
@@ -70,7 +74,7 @@ def to_csr(matrix: Any) -> Csr:
 
 def beside(*matrices: Matrix) -> Csr:
     """The matrices' columns as one CSR array."""
-    return to_csr(scipy.sparse.hstack(list(map(to_csr, matrices)), format="csr"))
+    return to_csr(sparse.hstack(list(map(to_csr, matrices)), format="csr"))
 
 
 def row_blocks(rows: int, width: int, cells: int = 2**21) -> Iterator[slice]:

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-import scipy  # It imports scipy.sparse on first use, which a job on dense data never needs.
 from numpy.typing import DTypeLike
 
+from mldata._support import sparse
 from mldata._support.matrices import UNKNOWN, Matrix, stored_values, to_csr, with_dtype
 from mldata.errors import InputError
 
@@ -23,7 +23,7 @@ def numeric_matrix(values: Any, name: str, dtype: DTypeLike | None = None) -> Ma
     try:
         if hasattr(values, "isna") and hasattr(values, "columns"):
             values = _from_data_frame(values)
-        is_sparse = not isinstance(values, np.ndarray | list) and scipy.sparse.issparse(values)
+        is_sparse = hasattr(values, "tocsr") and sparse.issparse(values)
         matrix: Any = values if is_sparse else np.asarray(values)
         if matrix.dtype.kind == "O":
             matrix = matrix.astype(np.float64)

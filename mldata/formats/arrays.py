@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from mldata._support import sparse
 from mldata._support.matrices import Array, Matrix, check_dense_size, stored_values, to_csr, with_dtype
 from mldata.dataset import default_names
 from mldata.errors import FormatError
@@ -19,7 +19,7 @@ from mldata.formats.options import ReadOptions
 
 
 def is_matrix(value: Any) -> bool:
-    numeric = isinstance(value, np.ndarray) or sparse.issparse(value)
+    numeric = isinstance(value, np.ndarray) or (hasattr(value, "tocsr") and sparse.issparse(value))
     return numeric and value.ndim == 2 and value.dtype.kind in "biuf"
 
 
@@ -85,15 +85,21 @@ def feature_matrix(parts: list[Matrix]) -> Matrix:
         return with_dtype(
             stacked_matrices([to_csr(with_dtype(part, np.float64)) for part in parts]), np.float64
         )
+    if len(parts) == 1 and isinstance(parts[0], np.ndarray) and _is_ready(parts[0]):
+        return parts[0]
     shape = (sum(part.shape[0] for part in parts), parts[0].shape[1])
     if parts[0].dtype.itemsize < 8:
         check_dense_size(shape, np.float64, "X")
     return np.concatenate(parts, out=np.empty(shape))  # type: ignore[arg-type]
 
 
+def _is_ready(matrix: Array) -> bool:
+    return bool(matrix.dtype == np.float64 and matrix.flags.carray)
+
+
 def mixes_minus_one_and_zero(labels: Matrix) -> bool:
     cells = stored_values(labels)
-    return bool((cells == -1).any() and np.count_nonzero(cells) < labels.shape[0] * labels.shape[1])
+    return bool((cells == -1).any() and np.count_nonzero(cells != 0) < labels.shape[0] * labels.shape[1])
 
 
 def label_codes(values: Any, variable: str, names: list[str], path: Path | None) -> Matrix:

@@ -6,10 +6,9 @@ from itertools import accumulate, chain, pairwise
 from pathlib import Path
 
 import numpy as np
-import scipy
 from numpy.typing import DTypeLike
 
-from mldata._support import fingerprints
+from mldata._support import fingerprints, sparse
 from mldata._support.matrices import Array, Matrix, check_dense_size, dense_block, to_csr
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, InputError
@@ -24,20 +23,26 @@ MIN_ROWS_OF_IDENTIFIER = 50
 _FROM_LABELS = frozenset({".labelcount", ".SCUMBLE"})
 
 
-def to_dataset(frames: Sequence[Frame], options: ReadOptions) -> Dataset:
+def to_dataset(frames: Sequence[Frame], options: ReadOptions, apart: Frame | None = None) -> Dataset:
     """Choose and decode the labels and code the features of one frame, or of a train and a test frame.
 
-    X is sparse if any block is, unless ``options.sparse`` says otherwise. The frames give up their
-    blocks, so that each is freed once it is coded.
+    ``apart`` holds the label columns, if the reader has already taken them out. X is sparse if any block is,
+    unless ``options.sparse`` says otherwise. The frames give up their blocks, so that each is freed once it
+    is coded.
     """
     splits = _splits([frame.rows for frame in frames])
     frame = join_frames(frames)
     columns = Columns.of(frame.columns)
     names = columns.names
-    labels, hierarchy = choose_labels(
-        names, frame.labels if options.labels is None else options.labels, frame.path
-    )
-    label_names = [names[index] for index in labels]
+    if apart is None:
+        labels, hierarchy = choose_labels(
+            names, frame.labels if options.labels is None else options.labels, frame.path
+        )
+        label_names = [names[index] for index in labels]
+        label_blocks = _label_blocks(frame, labels, as_sparse=bool(options.sparse))
+    else:
+        labels, hierarchy, label_names = [], None, Columns.of(apart.columns).names
+        label_blocks = _label_blocks(apart, list(range(len(label_names))), as_sparse=bool(options.sparse))
     for name, count in Counter(label_names).most_common(1):
         if count > 1:
             raise FormatError(f"two label columns are named {name!r}. Rename one.", frame.path)
@@ -52,7 +57,6 @@ def to_dataset(frames: Sequence[Frame], options: ReadOptions) -> Dataset:
     is_sparse = options.sparse
     if is_sparse is None:
         is_sparse = not all(isinstance(block, np.ndarray) for block in frame.blocks)
-    label_blocks = _label_blocks(frame, columns, labels, as_sparse=bool(options.sparse))
 
     recoding, feature_names = _feature_recoding(columns, features, onehot=True)
     default_X = None
@@ -126,7 +130,7 @@ def stacked_matrices(blocks: list[Matrix], dtype: DTypeLike | None = None) -> Ma
         return to_csr(parts[0].astype(dtype or parts[0].dtype, copy=False))
     # Quicker than scipy's vstack, and it converts the values on the way.
     bounds = np.concatenate([[0], *(np.diff(part.indptr) for part in parts)]).cumsum()
-    stacked = scipy.sparse.csr_array(
+    stacked = sparse.csr_array(
         (
             np.concatenate([part.data for part in parts], dtype=dtype),
             np.concatenate([part.indices for part in parts]),
@@ -175,7 +179,8 @@ def _joined_texts(frame: Frame, indices: list[int], separator: str) -> list[str]
     return [separator.join(filter(None, row)) for row in zip(*map(texts, indices), strict=True)]
 
 
-def _label_blocks(frame: Frame, columns: Columns, labels: list[int], *, as_sparse: bool) -> list[Matrix]:
+def _label_blocks(frame: Frame, labels: list[int], *, as_sparse: bool) -> list[Matrix]:
+    columns = Columns.of(frame.columns)
     by_type: dict[int, Array | None] = {}
     tables = {}
     for index, type_index in zip(labels, columns.type_indices[labels].tolist(), strict=True):
@@ -219,10 +224,12 @@ def _coded(blocks: list[Matrix], recoding: Recoding, as_sparse: bool) -> Matrix:
     shape = (sum(block.shape[0] for block in blocks), recoding.width)
     all_dense = all(isinstance(block, np.ndarray) for block in blocks)
     if as_sparse:
-        parts = list(recoding.apply(blocks, as_sparse=True)) or [scipy.sparse.csr_array(shape)]
+        parts = list(recoding.apply(blocks, as_sparse=True)) or [sparse.csr_array(shape)]
         return stacked_matrices(parts, np.float64)
     if not all_dense or recoding.width > 2 * len(recoding.sources):
         check_dense_size(shape, np.float64, "X")
+    if len(blocks) == 1 and all_dense and recoding.keeps_all(blocks[0].shape[1]):
+        return blocks.pop()  # No label is among its columns, so it was made to be X.
     matrix, start = np.empty(shape), 0
     for part in recoding.apply(blocks):
         matrix[start : start + part.shape[0]] = dense_block(part)

@@ -10,9 +10,9 @@ from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
-from mldata._support.arrow import arrow_columns
+from mldata._support import sparse
+from mldata._support.arrow import arrow_array, arrow_columns
 from mldata._support.matrices import unknown_as_nan
 from mldata._support.validation import numeric_matrix
 from mldata.dataset import Dataset, default_names
@@ -131,15 +131,19 @@ def _matrix_columns(matrix: Any) -> list[Any]:
 
 
 def _column(values: Any) -> Any:
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and values.ndim == 1 and not np.ma.isMA(values):
+        cells = values.to_numpy() if _is_pandas(values, "Series") else np.asarray(values)
+        if dtype.kind == "f":
+            return Numbers(len(cells), cells.astype(np.float64, copy=False))
+        return pa.chunked_array([arrow_array(cells.astype(dtype.newbyteorder("="), copy=False))])
     cells = values.array if _is_pandas(values, "Series") else values
     if hasattr(cells, "sp_index"):  # a sparse column of pandas
         if cells.dtype.subtype.kind in "biuf" and cells.fill_value == 0:
             return Numbers(
                 len(cells), cells.sp_values.astype(np.float64), cells.sp_index.to_int_index().indices
             )
-        values = np.asarray(cells)
+        return _column(np.asarray(cells))
     if isinstance(values, str) or not hasattr(values, "__len__"):
         raise InputError(f"Each column of a table must be a sequence, not {type(values).__name__}.")
-    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind == "f" and values.ndim == 1:
-        return Numbers(len(values), np.asarray(values, dtype=np.float64))
     return column_of_objects(values)

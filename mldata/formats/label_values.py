@@ -1,5 +1,6 @@
 """What a label's text or number means: 1, 0, or unknown."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -38,8 +39,13 @@ def label_table(column: Column, path: Path | None) -> Array:
 def decode_labels(values: Matrix, names: Sequence[str], path: Path | None) -> Matrix:
     """Turn numbers coded 0/1 or ±1, with NaN for unknown, into int32 labels, stored as ``values`` is."""
     cells = stored_values(values)
-    labels: Array = (cells == 1).astype(np.int32, order="C")
-    if np.count_nonzero(labels) != np.count_nonzero(cells):
+    is_one = cells == 1
+    labels: Array = is_one.astype(np.int32, order="C")
+    others = np.count_nonzero(cells != 0) - np.count_nonzero(is_one)
+    is_all_signs = (
+        others and np.count_nonzero(cells == -1) == others == math.prod(values.shape) - labels.sum()
+    )
+    if others and not is_all_signs:
         missing, negative = np.isnan(cells), cells == -1
         strange = column_counts(values, (cells != 0) & (labels == 0) & ~missing & ~negative) > 0
         has_zero = column_counts(values, cells != 0) < values.shape[0]

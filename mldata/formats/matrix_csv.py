@@ -9,11 +9,11 @@ import numpy as np
 from mldata._support.atomic import StrPath, user_path
 from mldata._support.matrices import Array
 from mldata.errors import FormatError
-from mldata.formats.arrays import feature_matrix, is_matrix
+from mldata.formats.arrays import is_matrix
 from mldata.formats.binary import damage_reported, open_seekable
 from mldata.formats.delimited import DELIMITERS, load_delimited
 from mldata.formats.files import without_compression
-from mldata.formats.tables.assembly import as_blocks, code_column, tidy_columns
+from mldata.formats.tables.assembly import as_matrix, code_column, tidy_columns
 from mldata.formats.tables.source import Source
 from mldata.formats.tables.spelling import names_identifier
 
@@ -94,5 +94,5 @@ def _numbers(source: Source, *, keep_ids: bool) -> NumberTable:
                 raise source.error(f"{word[:60]!r} in the column {name!r} is not a number.", row)
     if not values:
         raise FormatError("expected a table of numbers, but no column holds any.", source.path)
-    matrix = np.asarray(feature_matrix(as_blocks(values, source.rows)))
+    matrix = np.asarray(as_matrix(values, source.rows))
     return NumberTable(matrix, names if source.has_header else None, ids or source.row_names)

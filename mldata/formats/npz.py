@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from scipy import sparse
 
+from mldata._support import sparse
 from mldata._support.matrices import Array, Matrix, csr_parts, to_csr, unknown_as_nan
 from mldata.conversion import MANIFEST_KEY, manifest
 from mldata.dataset import Dataset

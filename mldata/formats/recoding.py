@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-import scipy  # It imports scipy.sparse on first use, which a dense file never makes.
 
+from mldata._support import sparse
 from mldata._support.columnwise import column_counts
 from mldata._support.matrices import Array, Csr, Matrix, stored_values, to_csr
 from mldata.errors import LimitError
@@ -21,7 +21,7 @@ def _columns_of(block: Matrix, columns: slice | Array) -> Matrix:
     kept = ((block.indices >= first) & (block.indices < stop)).nonzero()[0]
     bounds = kept.searchsorted(block.indptr).astype(block.indptr.dtype)
     cells = block.data.take(kept, mode="clip"), block.indices.take(kept, mode="clip") - first, bounds
-    return scipy.sparse.csr_array(cells, shape=(block.shape[0], stop - first))
+    return sparse.csr_array(cells, shape=(block.shape[0], stop - first))
 
 
 class Recoding:
@@ -59,6 +59,10 @@ class Recoding:
         self._filled = self._widths > 1
         self._filled[self._recoded] = self._table[self._table_starts[self._recoded]] != 0
 
+    def keeps_all(self, width: int) -> bool:
+        """Whether a block of this width would come out as it went in."""
+        return len(self.sources) == width and not self._recoded.size and not self._spread.size
+
     def pick(self, names: list[str]) -> list[str]:
         return names[self._pick] if isinstance(self._pick, slice) else [names[i] for i in self._pick.tolist()]
 
@@ -74,7 +78,7 @@ class Recoding:
                 block = _columns_of(block, self._pick)
             if as_sparse and isinstance(block, np.ndarray):
                 block = to_csr(block)
-            if not self._recoded.size and not self._spread.size:
+            if self.keeps_all(len(self.sources)):
                 yield block
                 continue
             step = max(1, _CELLS_AT_ONCE // growth if growth else block.shape[0])
@@ -123,7 +127,7 @@ class Recoding:
         recoded = np.flatnonzero(self._table_starts[columns] >= 0)
         values[recoded] = self._look_up(values[recoded], self._table_starts[columns[recoded]])
         rows, columns, values = self._spread_out(rows, columns, values)
-        return to_csr(scipy.sparse.coo_array((values, (rows, columns)), shape=(picked.shape[0], self.width)))
+        return to_csr(sparse.coo_array((values, (rows, columns)), shape=(picked.shape[0], self.width)))
 
     def _look_up(self, codes: Array, starts: Array) -> Array:
         if codes.dtype.kind != "f":

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from mldata._support import sparse
 from mldata._support.atomic import StrPath
 from mldata._support.matrices import to_csr
 from mldata.dataset import Dataset

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from mldata._support import sparse
 from mldata._support.matrices import Matrix
 from mldata.conversion import FORMAT_VERSION
 from mldata.dataset import Dataset
@@ -55,7 +55,12 @@ def read_manifest(text: bytes, path: Path | None) -> dict[str, Any]:
 
 def dataset(X: Matrix, Y: Matrix, feature_names: Any, label_names: Any, **facts: Any) -> Dataset:
     """Check that the parts fit together. Y is already decoded, so its -1 is never a ±1 coding."""
-    checked = Dataset(X, sparse.csr_array(Y.shape, dtype=np.int32), feature_names, label_names, **facts)
+    zeros = (
+        np.zeros(Y.shape, np.int32)
+        if isinstance(Y, np.ndarray)
+        else sparse.csr_array(Y.shape, dtype=np.int32)
+    )
+    checked = Dataset(X, zeros, feature_names, label_names, **facts)
     checked.Y = Y
     return checked
 

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from mldata._support.arrow import arrow_array, string_array, strings_within
 from mldata._support.matrices import Array, Matrix
-from mldata.formats.tokens import in_threads, interleave
+from mldata._support.threads import in_threads
+from mldata.formats.tokens import interleave
 
 Strings: TypeAlias = Any
 

@@ -103,15 +103,17 @@ def _plain(name: str) -> str:
 
 def _by_word(matrices: Variables, words: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
     """For each word, the variable of that name, and the variables of that name in train, test and so on."""
-    groups = []
+    groups, plain = [], {name: _plain(name) for name in matrices}
     for word in words:
+        if not any(word in spelling for spelling in plain.values()):
+            continue
         parts = {}
         for part, spellings in _PARTS.items():
             wanted = {joined for each in spellings for joined in (each + word, word + each)}
             if word.isdigit() and not part:  # the elements of a cell pair, such as train{1}
                 continue
             parts[part] = [
-                name for name in matrices if _plain(name) in wanted and (not word.isdigit() or "{" in name)
+                name for name in matrices if plain[name] in wanted and (not word.isdigit() or "{" in name)
             ]
         groups += [(word, {"": name}) for name in parts.pop("", [])]
         present = {part: names for part, names in parts.items() if names}

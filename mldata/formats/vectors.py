@@ -6,8 +6,8 @@ from itertools import accumulate
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
+from mldata._support import sparse
 from mldata._support.matrices import Array, Matrix, to_csr
 
 

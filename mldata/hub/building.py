@@ -30,7 +30,7 @@ class Builder:
         self.downloader, self._must_be_stored = downloader, must_be_stored
 
     def dataset(self, spec: Spec, nominal: str = "onehot") -> Dataset:
-        """The dataset from the cache, or else built, checked and stored. Y is CSR."""
+        """The dataset from the cache, or else built, checked and stored. Y may be CSR."""
         if (cached := matrix_file.restore(decoded_path(self.downloader.cache, spec, nominal))) is not None:
             return cached
         path = decoded_path(self.downloader.scratch, spec, nominal)

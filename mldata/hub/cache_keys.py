@@ -12,7 +12,7 @@ from mldata.hub.spec import Spec
 from mldata.hub.spec_file import RAW_FORMATS
 
 # Raise this when a reader or the cache's file layout changes between releases.
-DECODING_VERSION = 1
+DECODING_VERSION = 2
 NOMINAL_CODINGS = ("onehot", "codes")
 _PACKAGE = Path(__file__).parent.parent
 _RECIPE_CODE = (

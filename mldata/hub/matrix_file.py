@@ -1,6 +1,6 @@
 """The cache's file for a decoded dataset: a JSON header, raw arrays, and a CRC-32 of both.
 
-Reading it takes one pass, and imports nothing beyond numpy and scipy.sparse.
+Reading it takes one pass, and imports only numpy and, for sparse data, scipy.
 """
 
 import json
@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from mldata._support import sparse
 from mldata._support.atomic import atomic_path
-from mldata._support.matrices import Array, Matrix, to_csr
+from mldata._support.matrices import Array, Matrix, dense_block, to_csr
 from mldata.dataset import Dataset
 
 _PLAIN_ATTRIBUTES = ("feature_names", "label_names", "texts", "ids", "hierarchy")
@@ -44,7 +44,9 @@ def _matrix(name: str, arrays: dict[str, Array], shape: list[int]) -> Matrix:
 
 
 def save(dataset: Dataset, path: Path) -> None:
-    arrays = _parts("X", dataset.X) | _parts("Y", to_csr(dataset.Y))
+    # A byte for each label is little beside a dense X, and saves such a dataset the import of scipy.
+    is_dense = isinstance(dataset.X, np.ndarray) and dataset.Y.shape[1] <= dataset.X.shape[1]
+    arrays = _parts("X", dataset.X) | _parts("Y", dense_block(dataset.Y) if is_dense else to_csr(dataset.Y))
     arrays |= {f"split.{name}": rows for name, rows in dataset.splits.items()}
     if dataset.weights is not None:
         arrays["weights"] = dataset.weights
@@ -68,7 +70,7 @@ def save(dataset: Dataset, path: Path) -> None:
 
 
 def restore(path: Path) -> Dataset | None:
-    """The dataset, with Y as CSR, or None if the file is absent or damaged."""
+    """The dataset, or None if the file is absent or damaged."""
     try:
         content = memoryview(path.read_bytes())
     except OSError:

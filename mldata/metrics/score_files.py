@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
+from mldata._support import sparse
 from mldata._support.matrices import Matrix, check_dense_size, stored_values, to_csr
 from mldata._support.names import normalise
 from mldata.errors import FormatError

@@ -14,8 +14,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps memory as 
 CAP_MEMORY = """
 import json, resource, sys
 import mldata, pyarrow.compute
-from mldata.formats import files, limits, reading, tokens
-tokens._MOST_THREADS = 1  # Each thread reserves address space, which the cap counts.
+from mldata.formats import files, limits, reading
+from mldata._support import threads
+threads._MOST_THREADS = 1  # Each thread reserves address space, which the cap counts.
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 400 * 2**20,) * 2)
 """

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
 from mldata import Dataset, read
-from mldata.formats import recoding, text_rows, tokens
+from mldata.formats import chunks, numerals, recoding, text_rows, tokens
 from mldata.formats.arff import lexer, reader
 
 
@@ -17,8 +17,9 @@ from mldata.formats.arff import lexer, reader
 def as_a_large_file(chunk_bytes=12):
     """Treat a small file as a large one is treated: by Arrow, in many chunks."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tokens, "CHUNK_BYTES", chunk_bytes)
+        patch.setattr(chunks, "CHUNK_BYTES", chunk_bytes)
         patch.setattr(tokens, "FEW_TOKENS", 1)
+        patch.setattr(numerals, "FEW_TOKENS", 1)
         patch.setattr(lexer, "FEW_TOKENS", 1)
         patch.setattr(reader, "_CHUNKS_PER_BLOCK", 2)
         patch.setattr(recoding, "_CELLS_AT_ONCE", 4)

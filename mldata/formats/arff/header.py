@@ -12,8 +12,9 @@ from mldata.errors import LimitError
 from mldata.formats import limits
 from mldata.formats.arff.dates import DEFAULT_PATTERN, DateFormat
 from mldata.formats.arff.lexer import Tokens
+from mldata.formats.chunks import Fault, shown
 from mldata.formats.columns import Kind
-from mldata.formats.tokens import Fault, distinct, interleave, shown, tokens_before
+from mldata.formats.tokens import distinct, interleave, tokens_before
 
 _GAPS = bytes(range(ord(" ") + 1)) + b","
 _DATA = re.compile(rb"@[dD][aA][tT][aA](?![^\0- ,%{])")

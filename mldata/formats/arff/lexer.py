@@ -8,8 +8,9 @@ import re
 import numpy as np
 
 from mldata._support.matrices import Array
+from mldata.formats.chunks import Fault
 from mldata.formats.files import ENCODING_ADVICE
-from mldata.formats.tokens import FEW_TOKENS, Fault, covered, find_edges, interleave, line_ends, tokens_before
+from mldata.formats.tokens import FEW_TOKENS, covered, find_edges, interleave, line_ends, tokens_before
 
 # A quote after a backslash stays in its bare word: Mulan's delicious has the attribute TAG_m\'usica.
 _QUOTE_OR_COMMENT = re.compile(

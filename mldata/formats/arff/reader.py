@@ -14,11 +14,11 @@ from mldata.formats.arff.header import Header, parse_header
 from mldata.formats.arff.rows import Rows, parse_rows
 from mldata.formats.arff.values import ValueReader
 from mldata.formats.assemble import stacked_matrices, to_dataset
+from mldata.formats.chunks import Fault, parse_chunks
 from mldata.formats.columns import Columns, Frame, Kind
 from mldata.formats.files import read_utf8, without_compression
 from mldata.formats.limits import check_dimensions
 from mldata.formats.options import Labels, ReadOptions
-from mldata.formats.tokens import Fault, parse_chunks
 
 _CHUNKS_PER_BLOCK = 128
 _ID_ATTRIBUTE = re.compile(r"_*id", re.I)

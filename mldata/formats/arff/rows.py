@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
+from mldata._support import sparse
 from mldata._support.matrices import Array, Csr, Matrix
 from mldata.formats.arff.lexer import Tokens
 from mldata.formats.arff.values import ValueReader, java_number
-from mldata.formats.tokens import Fault, shown, to_indices, tokens_before
+from mldata.formats.chunks import Fault, shown
+from mldata.formats.numerals import to_indices
+from mldata.formats.tokens import tokens_before
 
 
 class Rows(NamedTuple):
@@ -113,7 +115,7 @@ def _sparse_rows(tokens: Tokens, layout: _Layout, reader: ValueReader) -> Csr:
         raise tokens.fault(problem, np.arange(len(tokens.edges) // 2)[value_tokens][at])
 
     values = reader.read(tokens, value_tokens, columns.astype(np.intp))
-    return scipy.sparse.csr_array(
+    return sparse.csr_array(
         (values, columns.astype(np.int32), bounds.astype(np.int32)), shape=(len(counts), width)
     )
 

@@ -10,7 +10,9 @@ from mldata._support.matrices import Array
 from mldata._support.names import some_of
 from mldata.formats.arff.header import Header
 from mldata.formats.arff.lexer import Tokens
-from mldata.formats.tokens import distinct, interleave, shown, to_float, to_floats
+from mldata.formats.chunks import shown
+from mldata.formats.numerals import to_float, to_floats
+from mldata.formats.tokens import distinct, interleave
 
 _MISSING, _UNREAD = -1, -2
 _MOST_TABLES = 4096

@@ -7,18 +7,18 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
+from mldata._support import sparse
 from mldata._support.checks import check_count
 from mldata._support.matrices import Array, Csr, to_csr
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, InputError
 from mldata.formats import limits, stamp
 from mldata.formats.assemble import stack
+from mldata.formats.chunks import parse_chunks
 from mldata.formats.files import read_utf8
 from mldata.formats.libsvm.rows import Bounds, Lines, parse_lines
 from mldata.formats.options import ReadOptions
-from mldata.formats.tokens import parse_chunks
 
 _COUNTS = re.compile(
     rb"(?:\s++|#[^\r\n]*+)*+(\d{1,18})[ \t]+(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n|\Z)"

@@ -6,17 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mldata._support.matrices import Array
-from mldata.formats.tokens import (
-    Fault,
-    find_edges,
-    interleave,
-    line_ends,
-    shown,
-    to_float,
-    to_floats,
-    to_indices,
-    tokens_before,
-)
+from mldata.formats.chunks import Fault, shown
+from mldata.formats.numerals import to_float, to_floats, to_indices
+from mldata.formats.tokens import find_edges, interleave, line_ends, tokens_before
 
 _COMMENT = re.compile(rb"#[^\r\n]*")
 _LAYOUT = "A row is its labels with commas between, then index:value pairs, as in '3,17 1:0.5 42:1'."

@@ -8,13 +8,13 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mldata._support.matrices import Array
+from mldata._support.threads import in_threads
 from mldata.formats import limits
 from mldata.formats.arrays import checked_sparse
 from mldata.formats.variables import MOST_CELLS_OF_MATRICES, Variables
@@ -26,7 +26,7 @@ _ENCODINGS = {1: "latin-1", 2: "latin-1", 4: "utf-16", 16: "utf-8", 17: "utf-16"
 _CELL, _STRUCT, _CHAR, _SPARSE, _NUMERIC, _OPAQUE = 1, 2, 4, 5, range(6, 16), 17
 _IS_LOGICAL, _IS_COMPLEX = 1 << 9, 1 << 11
 _MOST_DEPTH = 2
-_MOST_THREADS = 4
+_PIECE_BYTES = 2**18
 
 Element = tuple[int, memoryview]
 
@@ -35,8 +35,10 @@ def load_v5(data: bytes, path: Path) -> Variables:
     parser = _Parser("<" if data[126:128] == b"IM" else ">", path)
     elements = list(parser.elements(memoryview(data)[_HEADER_BYTES:]))
     limits.check_inflated(path, sum(map(parser.inflated_size, elements)))
-    with ThreadPoolExecutor(_MOST_THREADS) as pool:
-        return dict(found for each in pool.map(parser.inflated, elements) for found in parser.flatten(each))
+    inflated = in_threads(
+        parser.inflated, elements, fewest=2 if len(data) > _PIECE_BYTES else len(elements) + 1
+    )
+    return dict(found for each in inflated for found in parser.flatten(each))
 
 
 class _Parser:
@@ -64,11 +66,17 @@ class _Parser:
     def inflated(self, element: Element) -> Element:
         if element[0] != _COMPRESSED:
             return element
-        inflater = zlib.decompressobj()
-        data = inflater.decompress(element[1], self.inflated_size(element) + 8)
+        # Piece by piece into one buffer, which saves zlib's growing and joining of its own.
+        inflater, filled = zlib.decompressobj(), 0
+        data = np.empty(self.inflated_size(element) + 8, np.uint8).data
+        for start in range(0, len(element[1]), _PIECE_BYTES):
+            piece = inflater.decompress(element[1][start : start + _PIECE_BYTES], len(data) - filled)
+            data[filled : filled + len(piece)] = piece
+            if (filled := filled + len(piece)) == len(data):
+                break
         if not inflater.eof:
             raise ValueError("a compressed variable is not of the size that it declares")
-        return self._tag.unpack_from(data)[0], memoryview(data)[8:]
+        return self._tag.unpack_from(data)[0], data[8:filled].toreadonly()
 
     def flatten(self, element: Element, name: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
         """Yield a variable, or a struct's fields and a short cell's elements, as MATLAB names them."""

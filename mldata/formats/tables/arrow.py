@@ -12,12 +12,12 @@ from mldata._support.matrices import Matrix, to_csr
 from mldata.conversion import MANIFEST_KEY
 from mldata.dataset import Dataset
 from mldata.formats import stored
-from mldata.formats.arrays import checked_sparse, feature_matrix, label_codes
+from mldata.formats.arrays import checked_sparse, label_codes
 from mldata.formats.assemble import stack
 from mldata.formats.options import ReadOptions
 from mldata.formats.tables import TableChoices
-from mldata.formats.tables.assembly import as_blocks, read_tables
-from mldata.formats.tables.source import Source, numpy_integers, numpy_values
+from mldata.formats.tables.assembly import read_tables
+from mldata.formats.tables.source import Source, numpy_integers, numpy_values, row_major
 
 
 def read_arrow(
@@ -51,7 +51,7 @@ def _restore(table: Any, facts: dict[str, Any], path: Path | None) -> Dataset:
     columns, roles = dict(zip(table.column_names, table.columns, strict=True)), facts["columns"]
 
     def dense(role: str) -> Matrix:
-        return feature_matrix(as_blocks([columns[name] for name in roles[role]], table.num_rows))
+        return row_major([columns[name] for name in roles[role]], table.num_rows)
 
     def rows_of(role: str, names: str, fill: float = 1) -> Matrix:
         import pyarrow.compute as pc

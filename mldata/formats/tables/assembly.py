@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from mldata._support import fingerprints
 from mldata._support.arrow import arrow_array
-from mldata._support.matrices import Array, Matrix
+from mldata._support.matrices import Array, Matrix, unknown_as_nan
 from mldata.dataset import Dataset
 from mldata.errors import FormatError
 from mldata.formats import limits
@@ -20,7 +19,7 @@ from mldata.formats.tables import TableChoices
 from mldata.formats.tables.coded import Coded, dense_values
 from mldata.formats.tables.lookalikes import refuse_footers, without_copies_of_labels
 from mldata.formats.tables.roles import Role, choose_roles
-from mldata.formats.tables.source import Source, numpy_blocks, numpy_values
+from mldata.formats.tables.source import Source, numpy_values, row_major
 from mldata.formats.tables.spelling import names_identifier
 from mldata.formats.vectors import Numbers, side_by_side
 
@@ -34,7 +33,6 @@ _SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing"
 class _Facts(NamedTuple):
     """What a `Frame` does not carry."""
 
-    tags: tuple[Matrix, list[str]] | None
     splits: dict[str, Array]
     hierarchy: dict[str, str | None] | None
     named_ids: list[str]
@@ -42,20 +40,19 @@ class _Facts(NamedTuple):
 
 
 def read_tables(sources: list[Source], options: ReadOptions, choices: TableChoices) -> Dataset:
-    """The list is emptied, so that the columns are freed before X is filled."""
-    frame, label_count, facts = _frame(
-        _aligned([tidy_columns(source) for source in sources]), options, choices
-    )
+    """The list is emptied, so that the columns are freed before any are recoded."""
+    inputs, labels, facts = _frames(_aligned([tidy_columns(source) for source in sources]), options, choices)
     sources.clear()
-    options = replace(options, labels=-label_count, ids=None)
-    dataset = to_dataset([frame], options) if facts.tags is None else _with_tags(frame, options, *facts.tags)
+    dataset = to_dataset([inputs], replace(options, ids=None), labels)
     dataset.splits, dataset.hierarchy = facts.splits, facts.hierarchy
     dataset.ids = facts.named_ids or dataset.ids or facts.row_names or dataset.ids
     return dataset
 
 
-def _frame(sources: list[Source], options: ReadOptions, choices: TableChoices) -> tuple[Frame, int, _Facts]:
-    """A frame whose last columns are the labels, and their number."""
+def _frames(
+    sources: list[Source], options: ReadOptions, choices: TableChoices
+) -> tuple[Frame, Frame, _Facts]:
+    """The columns other than labels, and the labels."""
     if choices.get("match_case"):
         sources = [replace(source, ignores_case=False) for source in sources]
     first, rows = sources[0], sum(source.rows for source in sources)
@@ -83,14 +80,22 @@ def _frame(sources: list[Source], options: ReadOptions, choices: TableChoices) -
     if len(sources) > 1:
         splits = {"train": np.arange(first.rows), "test": np.arange(first.rows, rows)}
     weights = _take_weights(inputs) if choices.get("features") is None else None
-    if tags:  # A frame needs a label. `_with_tags` replaces this one.
-        labels = [Coded(Column(""), Numbers(rows, np.zeros(rows)))]
-    columns = [each.column for each in inputs + labels]
-    blocks = as_blocks([each.values for each in inputs + labels], rows)
+    is_sparse = any(_is_sparse(each.values) for each in inputs + labels)
+    frame, label_frame = (
+        Frame(
+            [each.column for each in part],
+            [as_matrix([each.values for each in part], rows, is_sparse)],
+            first.path,
+        )
+        for part in (inputs, labels)
+    )
+    frame.weights = weights
+    if tags:
+        label_frame = Frame(list(map(Column, tags[1])), [unknown_as_nan(tags[0], np.float32)], first.path)
     ids = ["/".join(filter(None, row)) for row in zip(*named_ids, strict=True)]
     row_names = [name for source in sources for name in source.row_names or ()]
-    facts = _Facts(tags, splits, hierarchy, ids, row_names if len(row_names) == rows else [])
-    return Frame(columns, blocks, first.path, weights=weights), len(labels), facts
+    facts = _Facts(splits, hierarchy, ids, row_names if len(row_names) == rows else [])
+    return frame, label_frame, facts
 
 
 def code_column(sources: Sequence[Source], index: int, role: Role) -> list[Coded]:
@@ -105,16 +110,20 @@ def code_column(sources: Sequence[Source], index: int, role: Role) -> list[Coded
     return [Coded(*each) for each in code(sources, index, role)]
 
 
-def as_blocks(values: list[Any], rows: int) -> list[Matrix]:
-    """Blocks of rows, which are sparse if any column is."""
-    if any(isinstance(each, Numbers) and each.positions is not None for each in values):
+def _is_sparse(values: Any) -> bool:
+    return isinstance(values, Numbers) and values.positions is not None
+
+
+def as_matrix(values: list[Any], rows: int, as_sparse: bool = False) -> Matrix:
+    """Columns of numbers as a new float64 matrix."""
+    if as_sparse:
         vectors = [
             each if isinstance(each, Numbers) else Numbers(rows, numpy_values(each)) for each in values
         ]
-        return [side_by_side(vectors, rows, as_sparse=True)]
-    if not values or not rows:
-        return [np.empty((rows, len(values)))]
-    return list(numpy_blocks([arrow_array(v.values) if isinstance(v, Numbers) else v for v in values]))
+        return side_by_side(vectors, rows, as_sparse=True)
+    return row_major(
+        [arrow_array(each.values) if isinstance(each, Numbers) else each for each in values], rows
+    )
 
 
 def tidy_columns(source: Source) -> Source:
@@ -179,19 +188,3 @@ def _take_splits(features: list[Coded]) -> dict[str, Array]:
                     for name in ordered
                 }
     return {}
-
-
-def _with_tags(frame: Frame, options: ReadOptions, Y: Matrix, names: list[str]) -> Dataset:
-    """Tags bypass the frame, where each would take a dense column beside dense features."""
-    fingerprint = None
-    if options.nominal == "codes":
-        onehot = replace(options, nominal="onehot", sparse=True)
-        fingerprint = fingerprints.of_values(
-            to_dataset([replace(frame, blocks=list(frame.blocks))], onehot).X, Y
-        )
-    dataset = to_dataset([frame], options)
-    dataset.Y, dataset.label_names, dataset._declared = Y, names, None
-    dataset = dataset._as_asked(options.sparse)
-    if fingerprint:
-        dataset._declare_fingerprint(fingerprint)
-    return dataset

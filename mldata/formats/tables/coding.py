@@ -135,11 +135,13 @@ def _part_as_numbers(name: str, part: Any, source: Source, role: Role) -> tuple[
 
 def _verbatim(name: str, kind: Kind, parts: list[Any], source: Source) -> tuple[Column, Numbers]:
     """Each row is a level of its own: finding the few repeats of a text would only take time."""
-    cells = [cell or "" for part in parts for cell in as_strings(part).to_pylist()]
-    if source.has_stray_spaces:
-        cells = [cell.strip(" ") for cell in cells]
-    if source.typed_by_hand:
-        cells = [unguarded(cell) if cell[:1] == "'" else cell for cell in cells]
+    cells: list[str] = []
+    for strings in map(as_strings, parts):
+        strings = pc.ascii_trim(strings, " ") if source.has_stray_spaces else strings
+        found = strings.to_pylist()
+        found = [cell or "" for cell in found] if strings.null_count else found
+        is_guarded = source.typed_by_hand and pc.any(pc.starts_with(strings, "'")).as_py()
+        cells += map(unguarded, found) if is_guarded else found
     return Column(name, kind, tuple(cells)), Numbers(len(cells), np.arange(len(cells), dtype=np.float64))
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,9 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from mldata._support.matrices import Array
+from mldata._support.threads import in_threads
 from mldata.errors import FormatError
 
 _MOST_BYTES_COPIED = 2**24
+_CELLS_PER_BATCH, _FEWEST_BATCHES_FOR_THREADS = 2**17, 12
 
 
 @dataclass
@@ -73,12 +76,23 @@ def arrow_input(data: bytes, offset: int = 0) -> Any:
     return pa.BufferReader(copy)
 
 
-def numpy_blocks(columns: list[Any], cells_per_block: int = 2**17) -> list[Array]:
-    """Columns of numbers as blocks of rows, with NaN for null. A block fits in the processor's cache."""
-    table = pa.Table.from_arrays(columns, names=[""] * len(columns))
-    batches = filter(len, table.to_batches(max(cells_per_block // len(columns), 256)))
+def row_major(columns: list[Any], rows: int, dtype: type = np.float64) -> Array:
+    """Columns of numbers as one new matrix, with NaN for null."""
+    matrix: Array = np.empty((rows, len(columns)), dtype)
+    if not matrix.size:
+        return matrix
     has_nulls = any(column.null_count for column in columns)
-    return [np.asarray(batch.to_tensor(null_to_nan=has_nulls, row_major=False)) for batch in batches]
+    table = pa.Table.from_arrays(columns, names=[""] * len(columns))
+    # A batch is turned while it is in the processor's cache.
+    batches = list(filter(len, table.to_batches(max(_CELLS_PER_BATCH // len(columns), 256))))
+
+    def fill(place: tuple[Any, int]) -> None:
+        batch, stop = place
+        matrix[stop - len(batch) : stop] = batch.to_tensor(null_to_nan=has_nulls, row_major=False)
+
+    places = list(zip(batches, accumulate(map(len, batches)), strict=True))
+    list(in_threads(fill, places, fewest=_FEWEST_BATCHES_FOR_THREADS))
+    return matrix
 
 
 def numpy_values(column: Any) -> Array:
@@ -94,8 +108,9 @@ def numpy_integers(column: Any, null: int) -> Array:
 
 
 def _joined(column: Any, dtype: type) -> Array:
-    blocks = numpy_blocks([column.cast(pa.int8()) if column.type == pa.bool_() else column])
-    return np.concatenate([np.empty(0, dtype), *(block.ravel() for block in blocks)], dtype=dtype)
+    return row_major(
+        [column.cast(pa.int8()) if column.type == pa.bool_() else column], len(column), dtype
+    ).ravel()
 
 
 def column_of_objects(values: Any) -> Any:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
+from mldata._support import sparse
 from mldata._support.arrow import arrow_array, string_array
 from mldata._support.matrices import Array, Csr, Matrix, to_csr
 from mldata._support.names import some_of

@@ -79,5 +79,6 @@ def _is_tidy(columns: list[Any], has_quotes: bool) -> bool:
     import pyarrow.compute as pc
 
     # Arrow keeps a space after the delimiter, and lets a stray quote run over the following lines.
-    untidy = r"^ |[\r\n]" if has_quotes else "^ "
-    return not any(pc.any(pc.match_substring_regex(column, untidy)).as_py() for column in strings)
+    untidy = [pc.starts_with(column, " ") for column in strings]
+    untidy += [pc.match_substring_regex(column, r"[\r\n]") for column in strings if has_quotes]
+    return not any(pc.any(flags).as_py() for flags in untidy)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from sklearn.exceptions import ConvergenceWarning
 
+from mldata._support.allocator import keep_freed_memory
 from mldata._support.matrices import Array
 from mldata._support.progress import progress_bar
 from mldata.errors import InputError
@@ -33,7 +34,7 @@ def train(
     title: str,
 ) -> History:
     """Leave ``network`` with the weights of its best epoch, or of its last if there is no ``validation``."""
-    _keep_freed_memory()
+    keep_freed_memory()
     settings, history = network.settings, History([], [])
     objective, optimisers = network.objective(rows, Y), network.optimisers()
     starts = range(0, rows.count, settings.batch_size)
@@ -75,14 +76,6 @@ def train(
     if best_state:
         network.load_state_dict(best_state)
     return history
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc from returning each step's memory to the system, only to fault it in again.
-
-    It keeps twice the largest block that it has seen freed, up to 32 MiB. This block is never touched.
-    """
-    np.empty(31 * 2**20, dtype=np.uint8)
 
 
 def _report_divergence(title: str, epoch: int, kept: int | None) -> None:
