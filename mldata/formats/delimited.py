@@ -6,13 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, InputError
-from mldata.formats.files import decode, read_utf8
+from mldata.formats.contents import Contents
+from mldata.formats.files import decode
 from mldata.formats.options import ReadOptions
 from mldata.formats.tables import TableChoices, grid, tidy_csv
 from mldata.formats.tables.assembly import read_tables
@@ -77,35 +78,34 @@ def load_delimited(
 ) -> Source:
     """``verbatim(names)`` gives the columns that must stay text, such as identifiers with leading zeros."""
     grid.check_decimal(decimal)
-    data, stated = _text(path, encoding)
+    text, stated = _text(path, encoding)
     # The csv module's limit on a field is global, and shorter than some documents.
     csv.field_size_limit(2**31 - 1)
-    delimiter, sample = _sample(data, stated or delimiters, path)
+    delimiter, sample = _sample(text, stated or delimiters)
     found = _header(sample, header, delimiter)
     body = [record.cells for record in sample[found.start :]]
     names = grid.column_names(found, body)
     as_text = verbatim(names)
-    cells = (cell for row in body for index, cell in enumerate(row) if index not in as_text)
-    decimal = decimal or decimal_mark(cells)
+    may_be_numbers = (
+        column for index, column in enumerate(zip_longest(*body, fillvalue="")) if index not in as_text
+    )
+    decimal = decimal or decimal_mark(chain.from_iterable(may_be_numbers))
 
-    def rows(text: bytes) -> Iterator[tuple[int, list[str]]]:
-        return (record[:2] for record in islice(_records(text, delimiter, path), found.start, None))
+    def rows() -> Iterator[tuple[int, list[str]]]:
+        return (record[:2] for record in islice(_records(text, delimiter), found.start, None))
 
     # Where semicolons separate, a point is as likely to group thousands.
-    if decimal is None and delimiter == ";" and b"." in data and _THOUSANDS_POINT.search(data):
-        decimal = _settled_mark(rows(data), as_text, path)
-
-    # Only an error needs a line's number, so a file is read again then rather than kept in memory.
-    piped = None if path.is_file() else data
+    if decimal is None and delimiter == ";" and ord(".") in text and _THOUSANDS_POINT.search(text.read()):
+        decimal = _settled_mark(rows(), as_text, path)
 
     def line_of(row: int) -> int:
-        return next(islice(rows(piped or _text(path, encoding)[0]), row, None), (0,))[0]
+        return next(islice(rows(), row, None), (0,))[0]
 
     characters = sample[found.start - 1].end if found.start else 0
-    offset = len(data[: 4 * characters].decode(errors="ignore")[:characters].encode())
-    columns = tidy_csv.parse(data, offset, body, len(names), as_text, delimiter, decimal or ".")
+    offset = len(text.read(4 * characters).decode(errors="ignore")[:characters].encode())
+    columns = tidy_csv.parse(text.after(offset), body, len(names), as_text, delimiter, decimal or ".")
     if columns is None:
-        source = grid.from_rows(names, rows(data), path, decimal, as_text)
+        source = grid.from_rows(names, rows(), path, decimal, as_text)
     else:
         source = Source(names, columns, len(columns[0]), path, line_of, typed_by_hand=True, decimal=decimal)
     return replace(
@@ -130,26 +130,28 @@ def _settled_mark(rows: Iterator[tuple[int, list[str]]], as_text: set[int], path
     return None
 
 
-def _text(path: Path, encoding: str | None) -> tuple[bytes, str | None]:
+def _text(path: Path, encoding: str | None) -> tuple[Contents, str | None]:
     """The file's text, and the delimiter if a first line such as ``sep=;`` tells it to Excel."""
-    data = read_utf8(path, encoding)
-    if real_format := _BINARY_STARTS.get(data[:4]):
+    text = Contents.as_utf8(path, encoding)
+    start = text.read(_SAMPLE_CHARACTERS)
+    if real_format := _BINARY_STARTS.get(start[:4]):
         raise FormatError(f'this is not text. Rename it, or pass format="{real_format}".', path)
-    stated = _SEPARATOR_LINE.match(data)
-    return (data[stated.end() :], stated[1].decode()) if stated else (data, None)
+    stated = _SEPARATOR_LINE.match(start)
+    return (text.after(stated.end()), stated[1].decode()) if stated else (text, None)
 
 
-def _records(data: bytes, delimiter: str, path: Path) -> Iterator[_Record]:
+def _records(contents: Contents, delimiter: str) -> Iterator[_Record]:
     """The rows that are not blank."""
     held: list[str] = []
 
     def lines() -> Iterator[str]:
         try:
-            for line in io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline=""):
-                held.append(line)
-                yield line
+            with io.TextIOWrapper(contents.open(), encoding="utf-8", newline="") as stream:
+                for line in stream:
+                    held.append(line)
+                    yield line
         except UnicodeDecodeError:
-            decode(data, path)
+            decode(contents.read(), contents.path)
 
     number, end = 1, 0
     for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
@@ -160,7 +162,7 @@ def _records(data: bytes, delimiter: str, path: Path) -> Iterator[_Record]:
                 next(csv.reader(held, delimiter=delimiter, skipinitialspace=True, strict=True))
             except csv.Error:
                 problem = 'a quote (") opens a value and is not closed. Write a quote within a value twice.'
-                raise FormatError(problem, path, number) from None
+                raise FormatError(problem, contents.path, number) from None
         end += len(text)
         if any(map(str.strip, cells)):
             yield _Record(number, cells, text, end)
@@ -168,15 +170,15 @@ def _records(data: bytes, delimiter: str, path: Path) -> Iterator[_Record]:
         held.clear()
 
 
-def _sample(data: bytes, delimiters: str, path: Path) -> tuple[str, list[_Record]]:
+def _sample(text: Contents, delimiters: str) -> tuple[str, list[_Record]]:
     """The delimiter that gives the most rows the same width, and the first rows."""
     samples: dict[str, list[_Record]] = {}
     errors = []
-    start = data[: 8 * _SAMPLE_CHARACTERS]
+    start = text.read(8 * _SAMPLE_CHARACTERS)
     for delimiter in [each for each in delimiters if each.encode() in start] or delimiters[:1]:
         sample: list[_Record] = []
         try:
-            for record in islice(_records(data, delimiter, path), grid.ROWS_TO_FIND_HEADER):
+            for record in islice(_records(text, delimiter), grid.ROWS_TO_FIND_HEADER):
                 sample.append(record)
                 if (
                     record.end > _SAMPLE_CHARACTERS
@@ -189,7 +191,7 @@ def _sample(data: bytes, delimiters: str, path: Path) -> tuple[str, list[_Record
         if sample:
             samples[delimiter] = sample
     if not samples:
-        raise errors[0] if errors else FormatError("the file is empty. Save or download it again.", path)
+        raise errors[0] if errors else FormatError("the file is empty. Save or download it again.", text.path)
 
     def agreement(delimiter: str) -> int:
         widths = Counter(len(record.cells) for record in samples[delimiter] if len(record.cells) > 1)

@@ -17,6 +17,7 @@ from mldata.formats import limits, stand_ins
 # Each extension with the standard library's module for it.
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 ENCODING_ADVICE = 'Name its encoding, such as encoding="latin-1" (--encoding latin-1).'
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _SIGNATURE = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<lzma>\xfd7zXZ\0)")
 _PIECE_BYTES = 2**20
 _UNMEASURED_BYTES = 2**27
@@ -87,7 +88,7 @@ def read_utf8(path: Path, encoding: str | None) -> bytes:
     data = read_bytes(path)
     if encoding is not None:
         data = decode(data, path, encoding=encoding).encode(errors="replace")
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    elif data.startswith(UTF16_MARKS):
         raise FormatError('the text is UTF-16, not UTF-8. Pass encoding="utf-16" (--encoding).', path, 1)
     return data.removeprefix(codecs.BOM_UTF8)
 

@@ -15,11 +15,12 @@ import pyarrow.json
 from mldata.dataset import Dataset
 from mldata.errors import FormatError, LimitError
 from mldata.formats import limits
+from mldata.formats.contents import Contents
 from mldata.formats.files import decode, read_utf8
 from mldata.formats.options import ReadOptions
 from mldata.formats.tables import TableChoices
 from mldata.formats.tables.assembly import read_tables, tidy_columns
-from mldata.formats.tables.source import Source, arrow_input, column_of_objects, numpy_values
+from mldata.formats.tables.source import Source, column_of_objects, numpy_values
 
 MAX_DEPTH = 32
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[{\n"))
@@ -69,7 +70,9 @@ def load_records(path: Path, encoding: str | None) -> Source:
 
     if _suits_arrow(data):
         with suppress(pa.ArrowException, UnicodeDecodeError):
-            table = pyarrow.json.read_json(arrow_input(data), pyarrow.json.ReadOptions(block_size=2**22))
+            table = pyarrow.json.read_json(
+                Contents(path, data).for_arrow(), pyarrow.json.ReadOptions(block_size=2**22)
+            )
             table.validate(full=True)
             return Source.of(table, path, line_of=line_of, ignores_case=True)
     # Arrow refuses a key whose type varies, such as 1 and "1", and does not name the line of a mistake.

@@ -9,11 +9,10 @@ import pyarrow.parquet as pq
 from mldata.dataset import Dataset
 from mldata.formats import limits
 from mldata.formats.binary import damage_reported
-from mldata.formats.files import read_bytes
+from mldata.formats.contents import Contents
 from mldata.formats.options import ReadOptions
 from mldata.formats.tables import TableChoices
 from mldata.formats.tables.arrow import read_arrow
-from mldata.formats.tables.source import arrow_input
 
 
 def read_parquet(paths: list[Path], options: ReadOptions, **choices: Unpack[TableChoices]) -> Dataset:
@@ -21,8 +20,8 @@ def read_parquet(paths: list[Path], options: ReadOptions, **choices: Unpack[Tabl
 
 
 def load_parquet(path: Path) -> Any:
-    with damage_reported(path, "a Parquet file"):
-        file = pq.ParquetFile(arrow_input(read_bytes(path)), page_checksum_verification=True)
+    with damage_reported(path, "a Parquet file"), Contents.of(path).for_arrow() as source:
+        file = pq.ParquetFile(source, page_checksum_verification=True)
         about = file.metadata
         groups = [about.row_group(index) for index in range(about.num_row_groups)]
         cells = sum(group.num_rows for group in groups) * about.num_columns

@@ -1,21 +1,20 @@
 """Excel workbooks, through python-calamine. Formulas give the values that Excel last stored."""
 
 import warnings
-import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
 
-from mldata._support.arrow import arrow_array, string_array
+from mldata._support.arrow import arrow_array, arrow_columns, string_array
 from mldata._support.extras import needs
 from mldata._support.names import choose
 from mldata.dataset import Dataset
-from mldata.errors import FormatError, LimitError
-from mldata.formats import limits
+from mldata.errors import FormatError
 from mldata.formats.binary import damage_reported, open_seekable
 from mldata.formats.options import ReadOptions
 from mldata.formats.tables import TableChoices, grid
@@ -23,9 +22,7 @@ from mldata.formats.tables.assembly import read_tables
 from mldata.formats.tables.roles import verbatim_columns
 from mldata.formats.tables.source import Source
 from mldata.formats.tables.spelling import decimal_mark, unguarded
-
-MAX_SHEET_CELLS = 2**25
-_PIECE_BYTES = 2**19
+from mldata.formats.xlsx_size import check_size
 
 
 def read_xlsx(
@@ -64,20 +61,33 @@ def load_sheet(
         f"column{i}" for i in range(len(sample[0]))
     ]
     lines = [line for line, _ in numbered[found.start :]]
-    as_text = verbatim(names)
-    columns = []
-    for index, cells in enumerate(
-        zip(*(row for _, row in numbered[found.start :]), strict=True) if lines else [()] * len(names)
-    ):
-        if {*map(type, cells)} <= {float, int}:
-            columns.append(pa.chunked_array([arrow_array(np.array(cells, dtype=np.float64))]))
-            continue
-        texts = [_text(cell, exact=index not in as_text) for cell in cells]
-        if index not in as_text:
-            decimal = decimal or decimal_mark(cell for cell in cells if isinstance(cell, str))
-        columns.append(pa.chunked_array([string_array(texts)]))
+    columns, decimal = _columns(
+        [row for _, row in numbered[found.start :]], len(names), verbatim(names), decimal
+    )
     source = Source(names, columns, len(lines), path, lines.__getitem__, typed_by_hand=True, decimal=decimal)
     return replace(source, ignores_case=True, has_stray_spaces=True, has_header=found.names is not None)
+
+
+def _columns(
+    rows: list[list[Any]], width: int, as_text: set[int], decimal: str | None
+) -> tuple[list[Any], str | None]:
+    """The columns, and the decimal mark that was given or that the cells of text show."""
+    if rows and _are_numbers(chain.from_iterable(rows)):  # Row by row, cells lie in the order of memory.
+        matrix = np.fromiter(chain.from_iterable(rows), np.float64).reshape(len(rows), -1)
+        return [pa.chunked_array([column]) for column in arrow_columns(matrix)], decimal
+    columns = []
+    for index, cells in enumerate(zip(*rows, strict=True) if rows else [()] * width):
+        if _are_numbers(cells):
+            columns.append(arrow_array(np.array(cells, dtype=np.float64)))
+            continue
+        if index not in as_text:
+            decimal = decimal or decimal_mark(cell for cell in cells if isinstance(cell, str))
+        columns.append(string_array(_text(cell, exact=index not in as_text) for cell in cells))
+    return [pa.chunked_array([column]) for column in columns], decimal
+
+
+def _are_numbers(cells: Iterable[Any]) -> bool:
+    return {*map(type, cells)} <= {float, int}
 
 
 def _is_blank(cell: Any) -> bool:
@@ -103,7 +113,7 @@ def _cells(path: Path, sheet: str | None) -> list[list[Any]]:
     # Newer releases of calamine warn about the default of an option that older ones lack.
     quiet = warnings.catch_warnings(action="ignore", category=DeprecationWarning)
     with open_seekable(path) as stream, damage_reported(path, "an .xlsx workbook"), quiet:
-        _check_size(stream, path)
+        check_size(stream, path)
         stream.seek(0)
         book = calamine.CalamineWorkbook.from_filelike(stream)
         if sheet is not None:
@@ -123,40 +133,3 @@ def _cells(path: Path, sheet: str | None) -> list[list[Any]]:
             names = ", ".join(repr(each.name) for each in tables)
             raise FormatError(f"several sheets hold a table: {names}. Choose one with sheet=.", path)
         return tables[0].to_python(skip_empty_area=False) if tables else []
-
-
-def _check_size(stream: BinaryIO, path: Path) -> None:
-    """calamine sets memory aside for every cell up to the furthest one, and ends the process if it cannot."""
-    with zipfile.ZipFile(stream) as archive:
-        archive.getinfo("xl/workbook.xml")
-        limits.check_inflated(path, sum(member.file_size for member in archive.infolist()))
-        for member in archive.infolist():
-            with archive.open(member) as xml:
-                rows, columns = _extent(iter(lambda: xml.read(_PIECE_BYTES), b""))
-            if rows * columns > MAX_SHEET_CELLS:
-                raise LimitError(
-                    f"A sheet of {path} spans {rows:,} rows and {columns:,} columns, and the limit is "
-                    f"{MAX_SHEET_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV."
-                )
-
-
-def _extent(pieces: Iterator[bytes]) -> tuple[int, int]:
-    """The furthest row and column among the cells that have contents, such as ``<c r="AB12">``."""
-    rows, columns, tail = 0, 0, b""
-    for piece in pieces:
-        text = np.frombuffer(tail + piece + b">" * 16, np.uint8)
-        tail = piece[-256:]
-        equals, closings = np.flatnonzero(text == ord("=")), np.flatnonzero(text == ord(">"))
-        starts = equals[(text[equals - 1] == ord("r")) & (text[equals - 2] <= ord(" "))] + 2
-        ends = closings[closings.searchsorted(starts)]
-        starts = starts[(text[ends - 1] != ord("/")) & (ends < len(text) - 16)]
-        row, column, is_open = np.zeros(len(starts), np.int64), np.zeros(len(starts), np.int64), starts > 0
-        for step in range(14):
-            character = text[starts + step]
-            is_digit, is_letter = character - 48 < 10, (character | 32) - 97 < 26
-            if not (is_open := is_open & (is_digit | is_letter)).any():
-                break
-            row = np.where(is_open & is_digit, row * 10 + (character & 15), row)
-            column = np.where(is_open & is_letter, np.minimum(column, 2**32) * 26 + (character & 31), column)
-        rows, columns = int(row[column > 0].max(initial=rows)), int(column.max(initial=columns))
-    return rows, columns

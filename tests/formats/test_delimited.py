@@ -11,8 +11,8 @@ from numpy.testing import assert_array_equal
 
 from mldata import read
 from mldata.errors import FormatError, InputError, MLDataError
+from mldata.formats.contents import Contents
 from mldata.formats.tables import tidy_csv
-from mldata.formats.tables.source import arrow_input
 
 CLEAN = """id,text,height,count,sky,rain,wind
 007,the cat sat down,1.5,1200,grey,1,0
@@ -220,6 +220,6 @@ def test_arrows_threads_hold_none_of_pythons_bytes():
     """A thread that lets go of them while Python exits would abort the process."""
     data = CLEAN.encode()
     references = sys.getrefcount(data)
-    reader = arrow_input(data, 3)
+    reader = Contents(None, data, 3).for_arrow()
     assert sys.getrefcount(data) == references
     assert reader.read() == data[3:]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from mldata.formats.tables.spelling import names_identifier
 from mldata.formats.vectors import Numbers, side_by_side
 
 _NUMERIC = {pa.from_numpy_dtype(np.dtype(code)).id for code in "bBhHiIqfd"}
+_WITHIN_INT32 = (pa.int8(), pa.uint8(), pa.int16(), pa.uint16(), pa.int32())
 WEIGHTS, _SPLIT = "sample_weight", "split"
 _SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("validation", "valid", "val", "dev"), "validation"
@@ -81,21 +83,27 @@ def _frames(
         splits = {"train": np.arange(first.rows), "test": np.arange(first.rows, rows)}
     weights = _take_weights(inputs) if choices.get("features") is None else None
     is_sparse = any(_is_sparse(each.values) for each in inputs + labels)
-    frame, label_frame = (
-        Frame(
-            [each.column for each in part],
-            [as_matrix([each.values for each in part], rows, is_sparse)],
-            first.path,
-        )
-        for part in (inputs, labels)
-    )
-    frame.weights = weights
-    if tags:
-        label_frame = Frame(list(map(Column, tags[1])), [unknown_as_nan(tags[0], np.float32)], first.path)
+    matrix = as_matrix([each.values for each in inputs], rows, is_sparse)
+    frame = Frame([each.column for each in inputs], [matrix], first.path, weights=weights)
+    label_frame = _tag_frame(*tags, first.path) if tags else _label_frame(labels, rows, is_sparse, first.path)
     ids = ["/".join(filter(None, row)) for row in zip(*named_ids, strict=True)]
     row_names = [name for source in sources for name in source.row_names or ()]
     facts = _Facts(splits, hierarchy, ids, row_names if len(row_names) == rows else [])
     return frame, label_frame, facts
+
+
+def _tag_frame(Y: Matrix, names: list[str], path: Path | None) -> Frame:
+    return Frame(list(map(Column, names)), [unknown_as_nan(Y, np.float32)], path)
+
+
+def _label_frame(labels: list[Coded], rows: int, as_sparse: bool, path: Path | None) -> Frame:
+    values = [each.values for each in labels]
+    is_narrow = not as_sparse and all(
+        not isinstance(each, Numbers) and each.type in _WITHIN_INT32 and not each.null_count
+        for each in values
+    )
+    matrix = row_major(values, rows, np.int32) if is_narrow else as_matrix(values, rows, as_sparse)
+    return Frame([each.column for each in labels], [matrix], path)
 
 
 def code_column(sources: Sequence[Source], index: int, role: Role) -> list[Coded]:

@@ -38,10 +38,10 @@ def is_number(cell: str) -> bool:
 
 def find_header(rows: Sequence[list[str]], header: bool | None) -> Header:
     """Find the header among the first rows that are not blank, below any title or notes."""
-    filled = [[index for index, cell in enumerate(row) if cell.strip()] for row in rows]
+    filled = [list(map(bool, map(str.strip, row))) for row in rows]
     # A table's index column often has no name.
-    corner = min(cells[0] for cells in filled)
-    sizes = [len(cells) + (cells[0] > corner) for cells in filled]
+    corner = min(cells.index(True) for cells in filled)
+    sizes = [cells.count(True) + (not cells[corner]) for cells in filled]
     fullest = max(sizes)
     # Data rows may all have gaps, so a row of numbers ends the search.
     first = next(

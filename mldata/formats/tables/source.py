@@ -15,7 +15,6 @@ from mldata._support.matrices import Array
 from mldata._support.threads import in_threads
 from mldata.errors import FormatError
 
-_MOST_BYTES_COPIED = 2**24
 _CELLS_PER_BATCH, _FEWEST_BATCHES_FOR_THREADS = 2**17, 12
 
 
@@ -60,20 +59,6 @@ class Source:
         if self.line_of is None:
             return FormatError(f"in row {row:,} (counting from 0), {problem}", self.path)
         return FormatError(problem, self.path, self.line_of(row))
-
-
-def arrow_input(data: bytes, offset: int = 0) -> Any:
-    """Bytes for one of Arrow's readers.
-
-    Its threads may let go of them after the reader has returned. If they are Python's bytes and Python is
-    exiting by then, the process aborts, so input that is quickly dealt with is copied.
-    """
-    view = memoryview(data)[offset:]
-    if len(view) > _MOST_BYTES_COPIED:
-        return pa.BufferReader(view)
-    copy = pa.allocate_buffer(len(view))
-    np.frombuffer(copy, np.uint8)[:] = view
-    return pa.BufferReader(copy)
 
 
 def row_major(columns: list[Any], rows: int, dtype: type = np.float64) -> Array:

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from mldata.formats.tables.source import arrow_input, numpy_values
+from mldata.formats.contents import Contents
+from mldata.formats.tables.source import numpy_values
 from mldata.formats.tables.spelling import MISSING_SPELLINGS
 
 _MISSING = "|".join(map(re.escape, MISSING_SPELLINGS))
@@ -16,15 +17,14 @@ _NUMBERS = re.compile(rf"(?: *(?:[-+]?\d*[.,]?\d+(?:e[-+]?\d+)?|-?inf|nan|{_MISS
 
 
 def parse(
-    data: bytes,
-    offset: int,
+    text: Contents,
     sample: list[list[str]],
     width: int,
     as_text: set[int],
     delimiter: str,
     decimal: str,
 ) -> list[Any] | None:
-    """The columns from ``offset`` on, or None for a file that needs more care than Arrow takes."""
+    """The columns of the rows in ``text``, or None for a file that needs more care than Arrow takes."""
     if not sample or len(sample[0]) < width or delimiter == decimal:
         return None
     types = {}
@@ -35,16 +35,16 @@ def parse(
             types[str(index)] = pa.uint16()
         elif digits and _NUMBERS.fullmatch("\0".join([*cells[:3], ""])):
             types[str(index)] = pa.float64()
-    has_quotes = data.find(b'"', offset) >= 0
+    has_quotes = ord('"') in text
     names = list(map(str, range(len(sample[0]))))
     # Each block costs a little for every column, so a wide file wants large ones.
     block_size = min(max(2**20, 512 * sum(len(cell) + 1 for cell in sample[0])), 2**26)
     # Small counts are quicker to parse and to hold than floats, but a later row may not be one.
     floats = {name: pa.float64() if kind == pa.uint16() else kind for name, kind in types.items()}
     for attempt in [types] if floats == types else [types, floats]:
-        with suppress(pa.ArrowException):
+        with suppress(pa.ArrowException), text.for_arrow() as source:
             columns: list[Any] = pyarrow.csv.read_csv(
-                arrow_input(data, offset),
+                source,
                 pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
                 pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
                 pyarrow.csv.ConvertOptions(
