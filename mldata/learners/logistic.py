@@ -5,27 +5,28 @@ scikit-learn. The labels take their L-BFGS steps together, so every product with
 best intercept for any step is known to second order, which takes it out of the search.
 """
 
-import warnings
 from collections import deque
 from functools import partial
-from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
-from mldata._support.columnwise import nonzero_counts
-from mldata._support.matrices import Array, Matrix, row_blocks, to_csr
-from mldata.learners.distances import DENSE_SHARE
+from mldata._support.matrices import Array, Matrix
 from mldata.learners.parallel import check_cancelled, map_threads
+from mldata.learners.quasi_newton import (
+    DIAGONAL_SHARE,
+    MAX_SHRINKS,
+    MAX_STEPS,
+    MEMORY,
+    STEPS_PER_DIAGONAL,
+    TOLERANCE,
+    Design,
+    dots,
+    next_direction,
+    ratio,
+    sums,
+    warn_of_no_convergence,
+)
 
-_MAX_STEPS = 2000
-_MAX_SHRINKS = 20
-_MEMORY = 6
-# A label is done when its recent steps have lowered its objective, plus 1, by less than this share.
-_TOLERANCE = 2e-6
-# The full diagonal of the Hessian preconditions text badly, as it spreads the eigenvalues of rare words.
-_DIAGONAL_SHARE = 0.03
-_STEPS_PER_DIAGONAL = 8
 _BATCH_CELLS = 2**19
 
 
@@ -46,7 +47,7 @@ def fit_logistic(
     >>> weights.round(2).tolist()
     [[0.67, -0.67]]
     """
-    design = _Design(X)
+    design = Design(X)
     width = int(np.clip(_BATCH_CELLS // max(X.shape), 16, 64))
     # Labels of like frequency need like numbers of steps.
     by_frequency = np.argsort(Y.sum(axis=0), kind="stable")
@@ -61,34 +62,8 @@ def fit_logistic(
     return weights, intercepts - design.offsets @ weights
 
 
-class _Design:
-    """X in float32, centred where that is free and with large columns scaled down, to keep its precision."""
-
-    def __init__(self, X: Matrix) -> None:
-        rows, width = X.shape
-        self.matrix: Any
-        counts = nonzero_counts(X)
-        if counts.sum() > DENSE_SHARE * rows * width:
-            self.offsets = np.asarray(X.sum(axis=0)) / rows
-            blocks = list(row_blocks(rows, width, 2**17))
-            squares = sum(np.square(X[block] - self.offsets).sum(axis=0) for block in blocks)
-            self.scales = np.sqrt(np.maximum(squares / rows, 1))
-            self.matrix = np.empty((rows, width), np.float32)
-            for block in blocks:
-                self.matrix[block] = (X[block] - self.offsets) / self.scales
-        else:
-            self.matrix = to_csr(X)
-            where, values = self.matrix.indices, self.matrix.data
-            self.offsets = np.bincount(where, values, width) * (counts == rows) / rows
-            values = values - self.offsets[where]
-            squares = np.bincount(where, values**2, width)
-            self.scales = np.sqrt(np.maximum(squares / rows, 1))
-            self.matrix.data = (values / self.scales[where]).astype(np.float32)
-        self.transposed, self.transposed_squares = self.matrix.T, (self.matrix * self.matrix).T
-
-
 def _minimise(
-    design: _Design, Y: Array, penalty: float, rows: Array | None, columns: Array | None
+    design: Design, Y: Array, penalty: float, rows: Array | None, columns: Array | None
 ) -> tuple[Array, Array]:
     """Solve one batch of labels. Each array has a column for each label that is still going."""
     used = np.ones(Y.shape, bool) if rows is None else rows
@@ -104,44 +79,44 @@ def _minimise(
     losses, wrong = _loss(margins)
     objective = losses.sum(axis=0, dtype=np.float64)
     active, W, progress = np.arange(Y.shape[1]), weights.astype(np.float32), np.zeros(Y.shape[1])
-    history: deque[list[Array]] = deque(maxlen=_MEMORY)
+    history: deque[list[Array]] = deque(maxlen=MEMORY)
     step, previous = np.zeros_like(W), np.zeros_like(W)
 
-    for count in range(_MAX_STEPS):
+    for count in range(MAX_STEPS):
         check_cancelled()
         curvature = wrong * (1 - wrong)
         residuals = wrong * signs
-        total = _sums(curvature) + 1e-20
-        shift = _sums(residuals) / total
+        total = sums(curvature) + 1e-20
+        shift = sums(residuals) / total
         residuals -= curvature * shift
         descent = design.transposed @ residuals - ridge * W
-        if count % _STEPS_PER_DIAGONAL == 0:
+        if count % STEPS_PER_DIAGONAL == 0:
             diagonal = design.transposed_squares @ curvature
-            preconditioner = visible / (ridge + _DIAGONAL_SHARE * diagonal + 1e-20)
+            preconditioner = visible / (ridge + DIAGONAL_SHARE * diagonal + 1e-20)
         previous -= descent
-        bend = _dots(step, previous)
-        history.append([step, previous, _ratio(np.ones_like(bend), bend)])
-        step, previous = _direction(descent, history, preconditioner), descent
+        bend = dots(step, previous)
+        history.append([step, previous, ratio(np.ones_like(bend), bend)])
+        step, previous = next_direction(descent, history, preconditioner), descent
 
         # The length of the step comes from the exact quadratic model along it.
         change = design.matrix @ step
-        drift = _dots(curvature, change) / total
+        drift = dots(curvature, change) / total
         change -= drift
-        slope, ridged = _dots(descent, step), ridge * step
-        length = _ratio(slope, _dots(curvature * change, change) + _dots(ridged, step))
+        slope, ridged = dots(descent, step), ridge * step
+        length = ratio(slope, dots(curvature * change, change) + dots(ridged, step))
         step *= length
         ridged *= length
         change *= length
         change += shift
         change *= signs
-        size, losses, wrong, fall = _backtrack(margins, change, losses, _dots(ridged, W), _dots(ridged, step))
+        size, losses, wrong, fall = _backtrack(margins, change, losses, dots(ridged, W), dots(ridged, step))
         step *= size
         W += step
         intercepts[active] += size * (shift - length * drift)
         objective -= fall
 
         progress = np.maximum(fall, 0.3 * progress)
-        done = progress <= _TOLERANCE * (objective + 1)
+        done = progress <= TOLERANCE * (objective + 1)
         # Dropping columns copies every array, so it waits until that pays.
         if 4 * done.sum() >= len(done):
             weights[:, active] = W
@@ -156,25 +131,8 @@ def _minimise(
                 entry[:] = map(keep, entry)
 
     weights[:, active] = W
-    warnings.warn(
-        "Logistic regression did not converge. Scale X or lower C.", ConvergenceWarning, stacklevel=2
-    )
+    warn_of_no_convergence()
     return weights, intercepts
-
-
-def _direction(descent: Array, history: deque[list[Array]], preconditioner: Array) -> Array:
-    """L-BFGS's two-loop recursion. An entry of ``history`` is a step, its change of gradient and a weight."""
-    direction, shares = descent.copy(), []
-    for step, turn, weight in reversed(history):
-        shares.append(weight * _dots(step, direction))
-        direction -= shares[-1] * turn
-    _, turn, weight = history[-1]
-    scale = weight * _dots(turn * preconditioner, turn)
-    direction *= preconditioner
-    direction /= np.where(scale > 0, scale, 1)
-    for step, turn, weight in history:
-        direction += (shares.pop() - weight * _dots(turn, direction)) * step
-    return direction
 
 
 def _backtrack(
@@ -187,16 +145,16 @@ def _backtrack(
     """
     size = np.ones_like(linear)
     new_losses, wrong = _loss(margins + change)
-    fall = _sums(losses - new_losses) - linear - quadratic / 2
-    for attempt in range(1, _MAX_SHRINKS + 1):
+    fall = sums(losses - new_losses) - linear - quadratic / 2
+    for attempt in range(1, MAX_SHRINKS + 1):
         failed = np.flatnonzero(fall < 0)
         if not len(failed):
             break
-        size[failed] = tried = 0.4**attempt * (attempt < _MAX_SHRINKS)
+        size[failed] = tried = 0.4**attempt * (attempt < MAX_SHRINKS)
         tried_losses, wrong[:, failed] = _loss(margins[:, failed] + tried * change[:, failed])
         new_losses[:, failed] = tried_losses
         rise = tried * linear[failed] + tried**2 * quadratic[failed] / 2
-        fall[failed] = _sums(losses[:, failed] - tried_losses) - rise
+        fall[failed] = sums(losses[:, failed] - tried_losses) - rise
     change *= size
     margins += change
     return size, new_losses, wrong, fall
@@ -211,15 +169,3 @@ def _loss(margins: Array) -> tuple[Array, Array]:
         np.maximum(losses, -margins, out=losses)
     odds /= odds + 1
     return losses, odds
-
-
-def _sums(cells: Array) -> Array:
-    return np.asarray(np.ones(len(cells), np.float32) @ cells)
-
-
-def _dots(first: Array, second: Array) -> Array:
-    return np.asarray(np.einsum("ij,ij->j", first, second))
-
-
-def _ratio(above: Array, below: Array) -> Array:
-    return np.asarray(np.divide(above, below, out=np.zeros_like(above), where=below > 1e-30))

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from mldata._support.checks import check_count, check_flag, check_number
@@ -17,12 +16,13 @@ from mldata.errors import InputError
 from mldata.learners.base import ProbabilityLearner
 from mldata.learners.columns import ShrinkLargeColumns
 from mldata.learners.memory import check_memory
+from mldata.learners.multinomial import Multinomial
 from mldata.learners.parallel import map_processes
 from mldata.learners.seeds import draw_seeds, random_generator
 from mldata.learners.transformation import Transformation, fit_clone
 
-# scikit-learn's solver holds about this many arrays of rows x classes, and of features x classes.
-_ROW_ARRAYS, _FEATURE_ARRAYS = 3, 25
+# The default solver needs the room of this many arrays of rows x classes, and of features x classes.
+_ROW_ARRAYS, _FEATURE_ARRAYS = 3, 11
 
 
 class LabelPowerset(Transformation, ProbabilityLearner):
@@ -83,11 +83,7 @@ class LabelPowerset(Transformation, ProbabilityLearner):
                 "Raise min_count, or use rakel.",
                 arrays=2,
             )
-            logistic = LogisticRegression(max_iter=1000)
-            # scikit-learn 1.10 replaces C by its inverse.
-            logistic.set_params(**{"alpha": 1 / self.C} if hasattr(logistic, "alpha") else {"C": self.C})
-            # scikit-learn's solver stalls, sometimes without a warning, on columns of very different sizes.
-            estimator = make_pipeline(ShrinkLargeColumns(), logistic)
+            estimator = make_pipeline(ShrinkLargeColumns(), Multinomial(self.C))
         self.estimator_ = fit_clone(estimator, X, classes, draw_seeds(self.random_state, 1)[0])
 
     def _predict(self, X: Matrix) -> Array:

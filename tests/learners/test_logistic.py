@@ -72,7 +72,7 @@ def test_without_features_the_intercept_is_the_log_odds():
 
 
 def test_says_so_when_it_runs_out_of_steps(monkeypatch):
-    monkeypatch.setattr(logistic, "_MAX_STEPS", 2)
+    monkeypatch.setattr(logistic, "MAX_STEPS", 2)
     with pytest.warns(ConvergenceWarning):
         fit_logistic(X, Y)
 

@@ -1,14 +1,18 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics import log_loss
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from mldata.errors import InputError, LimitError
-from mldata.learners import LabelPowerset, RAkEL, memory
+from mldata.learners import LabelPowerset, RAkEL, memory, multinomial
+from mldata.learners.multinomial import Multinomial
 from tests.learners.conformance import X_NEW, Y_NEW, Conformance, X, Y
 
 
@@ -21,12 +25,37 @@ class TestRAkEL(Conformance):
     least_auc = 0.8
 
 
-def test_equals_a_classifier_on_numbered_sets():
-    peer = LogisticRegression(max_iter=1000).fit(X, Y @ [1, 2, 4, 8])
-    sets = peer.classes_[:, None] >> np.arange(4) & 1
-    ours = LabelPowerset().fit(X, Y)
-    np.testing.assert_allclose(ours.predict_proba(X_NEW), peer.predict_proba(X_NEW) @ sets, atol=1e-6)
-    np.testing.assert_array_equal(ours.predict(X_NEW) @ [1, 2, 4, 8], peer.predict(X_NEW))
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("labels", [1, 2, 4])
+def test_equals_a_classifier_on_numbered_sets(labels, store):
+    numbers = 2 ** np.arange(labels)
+    peer = LogisticRegression(max_iter=10_000, tol=1e-10).fit(X, Y[:, :labels] @ numbers)
+    sets = peer.classes_[:, None] >> np.arange(labels) & 1
+    ours = LabelPowerset().fit(store(X), Y[:, :labels])
+    np.testing.assert_allclose(ours.predict_proba(X_NEW), peer.predict_proba(X_NEW) @ sets, atol=2e-3)
+    runner_up, top = np.sort(peer.predict_proba(X_NEW), axis=1)[:, -2:].T
+    clear = X_NEW[top - runner_up > 4e-3]
+    assert len(clear) > 0.95 * len(X_NEW)
+    np.testing.assert_array_equal(ours.predict(clear) @ numbers, peer.predict(clear))
+
+
+@pytest.mark.parametrize("classes", [3, 40])
+def test_the_default_estimator_reaches_the_optimum_on_sparse_words(classes):
+    random = np.random.default_rng(classes)
+    words = sparse.csr_array((random.random((300, 500)) < 0.02) * 1.0)
+    y = (words @ random.normal(size=(500, classes))).argmax(axis=1)
+
+    def objective(model):
+        return log_loss(y, model.predict_proba(words), normalize=False) + (model.coef_**2).sum() / 2
+
+    exact = LogisticRegression(max_iter=10_000, tol=1e-10).fit(words, y)
+    assert objective(Multinomial().fit(words, y)) == pytest.approx(objective(exact), rel=2e-5)
+
+
+def test_the_default_estimator_says_so_when_it_runs_out_of_steps(monkeypatch):
+    monkeypatch.setattr(multinomial, "MAX_STEPS", 2)
+    with pytest.warns(ConvergenceWarning):
+        LabelPowerset().fit(X, Y)
 
 
 def test_equals_scikit_multilearn():
