@@ -3,7 +3,6 @@
 import json
 import os
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from scipy.io import arff as scipy_arff
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import mldata
-from benchmarks.harness import Section, command, fresh_process, megabytes, ratio, seconds
+from benchmarks.harness import Section, best_times, command, fresh_process, megabytes, ratio, seconds
 from mldata._support.tables import Table
 
 # The published files, by the SHA-256 that names them in a mirror, and how many labels each ends with.
@@ -28,17 +27,6 @@ PUBLISHED = {
     "tmc2007-500": ("3ea7e95dd80a78a3e7d521d77c3371bfef888da1d364b5a3bb71c7222ad7f013", 22),
     "yahoo-arts-full": ("9c9c27ac8933f0958ea18335fff8796964d6b5063960e098e815f66001cd9d3d", 26),
 }
-
-
-def fastest(*calls, rounds=5, budget=2.5):
-    """Each call's best time. They take turns, so that a busy spell slows all alike."""
-    times, stop = [[] for _ in calls], time.perf_counter() + budget
-    while len(times[0]) < 2 or (len(times[0]) < rounds and time.perf_counter() < stop):
-        for call, own in zip(calls, times, strict=True):
-            start = time.perf_counter()
-            call()
-            own.append(time.perf_counter() - start)
-    return [min(own) for own in times]
 
 
 def generated(rows, features, labels, per_row=None, digits=6):
@@ -83,7 +71,7 @@ def arff_row(name, path, labels):
     calls = [ours, ours, lambda: liac_parse(path, is_sparse), lambda: liac_arrays(parsed, labels)]
     if not is_sparse:
         calls.append(lambda: scipy_arff.loadarff(path))
-    first, second, parse, convert, *scipy = fastest(*calls)
+    first, second, parse, convert, *scipy = best_times(*calls)
     own = min(first, second)
     size, form = megabytes(path.stat().st_size), "sparse" if is_sparse else "dense"
     peers = [seconds(parse), seconds(parse + convert), seconds(scipy[0]) if scipy else None]
@@ -143,7 +131,9 @@ def writing_row(name, dataset, format, folder):
             with path.open("w") as stream:
                 arff.dump({"relation": "r", "attributes": attributes, "data": data}, stream)
 
-    own, other = fastest(lambda: mldata.write(dataset, path, format=format, overwrite=True), peer, rounds=3)
+    own, other = best_times(
+        lambda: mldata.write(dataset, path, format=format, overwrite=True), peer, rounds=3
+    )
     return [name, format, megabytes(path.stat().st_size), seconds(own), seconds(other), ratio(other / own)]
 
 
@@ -169,7 +159,7 @@ def writing(folder):
 
 def libsvm_row(name, dataset, path):
     mldata.write(dataset, path, overwrite=True)
-    own, peer = fastest(lambda: mldata.read(path), lambda: load_svmlight_file(path, multilabel=True))
+    own, peer = best_times(lambda: mldata.read(path), lambda: load_svmlight_file(path, multilabel=True))
     return [name, megabytes(path.stat().st_size), seconds(own), seconds(peer), ratio(peer / own)]
 
 

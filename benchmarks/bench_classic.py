@@ -28,7 +28,6 @@ from benchmarks.harness import (
     megabytes,
     ratio,
     seconds,
-    traced_peak,
 )
 from mldata._support.estimators import label_scores
 from mldata._support.tables import Figure, Table
@@ -169,29 +168,6 @@ def fit_and_predict(learner, X, Y, new):
     return learner.fit(X, Y).predict(new)
 
 
-def learner_for(name):
-    return make(name, **({"hierarchy": {1: 0, 2: 0}, "add_ancestors": True} if name == "hierarchy" else {}))
-
-
-def growth():
-    rng = np.random.default_rng(0)
-    X = rng.uniform(-1, 1, (5000, 50))
-    Y = (X @ rng.normal(size=(50, 10)) + rng.normal(size=(5000, 10)) > 4).astype(np.int32)
-    rows = []
-    for name in NAMES:
-        small, large = (partial(fit_and_predict, learner_for(name), X[:n], Y[:n], X[:n]) for n in (500, 5000))
-        peaks = [megabytes(traced_peak(job)) for job in (small, large)]
-        times = [best_time(job, budget=0.5) for job in (small, large)]
-        rows.append([name, *map(seconds, times), ratio(times[1] / times[0]), *peaks])
-    return Section(
-        "Classic learners at ten times the rows",
-        "Fitting and predicting 500 and 5,000 generated rows of 50 features and 10 labels, with the traced "
-        "peak of memory. LIFT's centres and Boutell's kernel grow with the rows, so their work is at least "
-        "quadratic.",
-        Table(["learner", "500 rows", "5,000 rows", "growth", "peak, 500", "peak, 5,000"], rows),
-    )
-
-
 def first_calls():
     train, _ = split("yeast")
     rows = []
@@ -234,7 +210,7 @@ def first_calls():
 
 
 def run():
-    for section in (beside_peers, shares, growth, first_calls):
+    for section in (beside_peers, shares, first_calls):
         with threadpool_limits(1):
             made = section()
         yield made

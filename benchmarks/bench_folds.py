@@ -1,13 +1,12 @@
 """Folds beside iterative-stratification and scikit-multilearn-ng, and describe, audit and plot."""
 
-import io
 import os
 import statistics
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from iterstrat.ml_stratifiers import MultilabelStratifiedKFold, MultilabelStratifiedShuffleSplit
+from iterstrat.ml_stratifiers import MultilabelStratifiedKFold
 from scipy import sparse
 from skmultilearn.model_selection import IterativeStratification
 
@@ -21,17 +20,12 @@ from benchmarks.harness import (
     megabytes,
     ratio,
     seconds,
-    traced_peak,
 )
 from mldata._support.tables import Figure, Table
 from mldata.errors import DownloadError
 from mldata.model_selection import (
-    MultilabelKFold,
-    MultilabelShuffleSplit,
-    duplicate_groups,
     fold_quality,
     make_folds,
-    train_test_split,
 )
 
 DATASETS = [
@@ -193,45 +187,6 @@ def generated(rows, labels, per_row, seed=0):
     return matrix
 
 
-def functions(folder):
-    def calls(ds):
-        Y, folds, path = ds.Y, make_folds(ds), folder / "folds.csv"
-        holdout = MultilabelStratifiedShuffleSplit(1, test_size=0.25, random_state=0)
-        return {
-            "make_folds": lambda: list(make_folds(ds)),
-            "make_folds, iterative": lambda: list(make_folds(ds, method="iterative")),
-            "make_folds, order 2": lambda: list(make_folds(ds, order=2)),
-            "make_folds, duplicates together": lambda: list(make_folds(ds, groups="duplicates")),
-            "MultilabelKFold": lambda: list(MultilabelKFold().split(ds.X, Y)),
-            "iterstrat's k-fold": lambda: iterstrat(Y),
-            "MultilabelShuffleSplit": lambda: list(MultilabelShuffleSplit(1).split(ds.X, Y)),
-            "train_test_split": lambda: train_test_split(ds.X, Y),
-            "iterstrat's shuffle split": lambda: list(holdout.split(Y, Y)),
-            "fold_quality": lambda: fold_quality(Y, folds),
-            "Folds.save": lambda: folds.save(path, overwrite=True),
-            "load_folds": lambda: mldata.load_folds(path, ds),
-            "duplicate_groups": lambda: duplicate_groups(ds),
-            "describe": lambda: mldata.describe(ds),
-            "audit": lambda: mldata.audit(ds),
-            "plot, as PNG": lambda: mldata.analysis.plot(ds).savefig(io.BytesIO()),
-        }
-
-    sizes, table = (1_000, 10_000, 100_000), {}
-    for rows in sizes:
-        ds = mldata.Dataset(generated(rows, 5_000, 30, seed=1), generated(rows, 100, 5).toarray())
-        for name, call in calls(ds).items():
-            cells = table.setdefault(name, [name])
-            cells.append(seconds(best_time(call, repeats=3, budget=0.5)))
-            if rows == sizes[-1]:
-                cells.append(None if name.startswith("iterstrat") else megabytes(traced_peak(call)))
-    return Section(
-        "Every function, as the rows grow",
-        "Generated data: 100 labels with Zipf's frequencies, up to 5 a row, and 5,000 sparse features. Peak "
-        "memory is that of the largest size.",
-        Table(["function", *(f"{rows:,} rows" for rows in sizes), "peak"], list(table.values())),
-    )
-
-
 def fresh_processes(folder):
     empty_cache = {**os.environ, "NUMBA_CACHE_DIR": str(folder / "numba")}
     rows = []
@@ -277,5 +232,4 @@ def run():
     yield whole_registry()
     yield label_pairs()
     with tempfile.TemporaryDirectory() as folder:
-        yield functions(Path(folder))
         yield fresh_processes(Path(folder))

@@ -1,6 +1,5 @@
 """Binary relevance, ML-kNN, the reference learner and the transformations."""
 
-import tempfile
 import time
 import warnings
 
@@ -16,14 +15,11 @@ import mldata
 from benchmarks.harness import (
     Section,
     best_time,
-    command,
-    fresh_process,
     megabytes,
     ratio,
     seconds,
     traced_peak,
 )
-from mldata._support.estimators import label_scores
 from mldata._support.tables import Figure, Table
 from mldata.experiment import fold_parts
 from mldata.learners import make
@@ -168,31 +164,6 @@ def generated(rows):
     return X, hidden @ rng.normal(size=(6, 12)) + rng.normal(size=(rows, 12)) > 2
 
 
-def growth():
-    def cost(name, rows):
-        X, Y = generated(rows)
-        learner = make(name, **({"min_count": rows // 100} if name == "lp" else {}))
-        measured = []
-
-        def run():
-            measured.append(best_time(lambda: label_scores(learner.fit(X, Y), X[::10]), repeats=1))
-
-        peak = traced_peak(run)
-        run()
-        return [seconds(min(measured)), megabytes(peak)]
-
-    names = ["br", "mlknn", "cc", "ecc", "lp", "rakel", "clr"]
-    return Section(
-        "Learners at ten times the rows",
-        "Fit on generated rows with 50 features and 12 labels, and score a tenth as many, on one thread. "
-        "`lp` prunes the sets of under 1% of the rows. ML-kNN compares every pair of rows.",
-        Table(
-            ["learner", "2,000 rows", "peak", "20,000 rows", "its peak"],
-            [[name, *cost(name, 2000), *cost(name, 20000)] for name in names],
-        ),
-    )
-
-
 def reference():
     def row(job, X, Y, new):
         learner, measured = make("reference"), []
@@ -221,39 +192,8 @@ def reference():
     )
 
 
-def first_calls():
-    data = (
-        "import numpy as np; X = np.random.default_rng(0).normal(size=(500, 50)); Y = (X[:, :6] > 0.5) * 1\n"
-    )
-    peers = {
-        "br": "from sklearn.multiclass import OneVsRestClassifier as Wrapper\n"
-        "from sklearn.linear_model import LogisticRegression\nlearner = Wrapper(LogisticRegression())",
-        "mlknn": "from skmultilearn.adapt import MLkNN\nlearner = MLkNN()",
-        "reference": None,
-    }
-    rows = []
-    for name, peer in peers.items():
-        ours = f"from mldata.learners import make\nlearner = make({name!r})"
-        (mine, peak), (theirs, _) = (
-            fresh_process(f"{data}{code}\nlearner.fit(X, Y).predict(X)", repeats=2) if code else (None, None)
-            for code in (ours, peer)
-        )
-        rows.append([f"{name}, 500 rows", seconds(mine), theirs and seconds(theirs), megabytes(peak)])
-    with tempfile.TemporaryDirectory() as folder:
-        mine, peak = fresh_process(
-            command("bench", "yeast", "--learners", "br,mlknn,reference", "--out", folder)
-        )
-    rows.append(["`mldata bench yeast` with the three, 10 folds", seconds(mine), None, megabytes(peak)])
-    return Section(
-        "A learner's first call",
-        "A new process that imports, fits and predicts. Importing scikit-learn is most of each small job.",
-        Table(["job", "mldata", "peer", "mldata's resident peak"], rows),
-    )
-
-
 def run():
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        sections = [relevance(), beside_peers(), growth()]
+        sections = [relevance(), beside_peers()]
     yield from sections
     yield reference()
-    yield first_calls()

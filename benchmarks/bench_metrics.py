@@ -1,7 +1,6 @@
 """The metrics beside scikit-learn's, through the API and the command line."""
 
 import tempfile
-import warnings
 from functools import partial
 from pathlib import Path
 
@@ -74,41 +73,6 @@ def standard_six():
     )
 
 
-def one_by_one():
-    Y, scores = problem(3000, 100, 3)
-    predictions = (scores > 0.5).astype(np.int32)
-    peers = {
-        "hamming_loss": sk.hamming_loss,
-        "subset_accuracy": sk.accuracy_score,
-        "jaccard": partial(sk.jaccard_score, average="samples"),
-        "example_f1": partial(sk.f1_score, average="samples"),
-        "micro_f1": partial(sk.f1_score, average="micro"),
-        "macro_f1": partial(sk.f1_score, average="macro"),
-    }
-    calls = {name: (peer, getattr(metrics, name), predictions) for name, peer in peers.items()}
-    peers = {
-        "coverage": sk.coverage_error,
-        "ranking_loss": sk.label_ranking_loss,
-        "average_precision": sk.label_ranking_average_precision_score,
-        "macro_auc": sk.roc_auc_score,
-        "micro_auc": partial(sk.roc_auc_score, average="micro"),
-        "example_auc": partial(sk.roc_auc_score, average="samples"),
-        "ndcg_at_k": partial(sk.ndcg_score, k=5, ignore_ties=True),
-    }
-    calls |= {name: (peer, getattr(metrics, name), scores) for name, peer in peers.items()}
-    calls["per_label"] = (sk.classification_report, lambda Y, P: metrics.per_label(Y, None, P), predictions)
-    rows = []
-    for name, (peer, ours, output) in calls.items():
-        with warnings.catch_warnings(action="ignore"):
-            times = [best_time(partial(function, Y, output), budget=0.3) for function in (peer, ours)]
-        rows.append([name, *map(seconds, times), ratio(times[0] / times[1])])
-    return Section(
-        "Each metric alone",
-        "3,000 rows and 100 labels. Precision and recall cost the same as F1.",
-        Table(["function", "scikit-learn", "mldata", "ratio"], rows),
-    )
-
-
 def top_scores(rows, labels):
     random = np.random.default_rng(0)
     columns = random.integers(0, labels, (rows, 25))
@@ -162,4 +126,4 @@ def from_files():
 
 
 def run():
-    yield from (section() for section in (standard_six, one_by_one, growth, from_files))
+    yield from (section() for section in (standard_six, growth, from_files))

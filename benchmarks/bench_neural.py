@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 import torch
 
 import mldata
@@ -94,20 +93,6 @@ def prediction():
     )
 
 
-def growth():
-    dataset, table = mldata.load("yeast"), []
-    for name in METHODS:
-        learner = learners.make(name, epochs=1)
-        picks = [np.arange(rows) % len(dataset) for rows in (1000, 10_000)]
-        small, large = (best_time(partial(learner.fit, dataset.X[p], dataset.Y[p]), repeats=2) for p in picks)
-        table.append([name, seconds(small), seconds(large), ratio(large / small)])
-    return Section(
-        "Neural learners: ten times the rows",
-        "One epoch with its validation, on yeast's rows repeated. One thread.",
-        Table(["Learner", "1,000 rows", "10,000 rows", "Growth"], table),
-    )
-
-
 def memory():
     start = (
         "import mldata, torch, mldata.learners.base; torch.set_num_threads(1);"
@@ -134,6 +119,6 @@ def run():
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield from (section() for section in (training, prediction, growth, memory))
+        yield from (section() for section in (training, prediction, memory))
     finally:
         torch.set_num_threads(threads)

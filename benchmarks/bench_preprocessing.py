@@ -211,14 +211,8 @@ def agreement(reference):
 
 def whole_processes(folder):
     paths = [str(path) for path in files_of("image-rebuilt", "pictures").values()][:10]
-    words = "fit_transform(['Wheat prices rose.', 'Oil prices fell.'])"
     rows = []
     for job, ours, peer in [
-        (
-            "two texts",
-            f"from mldata.preprocessing import BagOfWords; BagOfWords().{words}",
-            f"from sklearn.feature_extraction.text import TfidfVectorizer; TfidfVectorizer().{words}",
-        ),
         (
             "ten pictures",
             f"import mldata; mldata.preprocessing.block_features({paths})",
@@ -246,7 +240,7 @@ def whole_processes(folder):
         rows.append([job, seconds(time), None, None, megabytes(peak), None])
     return Section(
         "Preprocessing in a new process",
-        "With imports. For two texts, both sides' time is that of importing scikit-learn.",
+        "With imports.",
         Table(COLUMNS, rows),
     )
 

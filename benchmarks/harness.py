@@ -38,6 +38,17 @@ def best_time(call, *, repeats=5, budget=1.5):
     return min(times)
 
 
+def best_times(*calls, rounds=5, budget=2.5):
+    """Each call's best time. They take turns, so that a busy spell slows all alike."""
+    times, stop = [[] for _ in calls], time.perf_counter() + budget
+    while len(times[0]) < 2 or (len(times[0]) < rounds and time.perf_counter() < stop):
+        for call, own in zip(calls, times, strict=True):
+            start = time.perf_counter()
+            call()
+            own.append(time.perf_counter() - start)
+    return [min(own) for own in times]
+
+
 def traced_peak(call):
     """Peak bytes that Python and numpy allocate during a call. Arrow's and numba's memory is not seen."""
     tracemalloc.start()
