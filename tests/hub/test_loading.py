@@ -46,7 +46,8 @@ def test_storage_follows_the_spec_unless_asked(sky, lab, server):
     assert [m.tolist() for m in mldata.load("sky", sparse=False, return_X_y=True)] == [X, Y]
 
 
-def test_a_dense_result_over_the_limit_is_refused(sky, monkeypatch):
+def test_a_dense_result_over_the_limit_is_refused(sky, lab, server, monkeypatch):
+    write_spec(lab, source(f"{server.url}/sky.arff"), values=VALUES | {"sparse": True})
     mldata.load("sky")
     monkeypatch.setattr(matrices, "MAX_DENSE_BYTES", 16)
     with pytest.raises(LimitError, match="sparse=True"):
