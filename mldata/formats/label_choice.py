@@ -45,23 +45,21 @@ def choose_labels(
 
 
 def match_columns(names: Sequence[str], patterns: str | Iterable[str], path: Path | None) -> list[int]:
-    """The columns that have these names, or else match them as globs, or else do so in another case."""
+    """The columns that have these names, or else match them as globs, or else but for case and padding."""
     wanted = {patterns} if isinstance(patterns, str) else set(map(str, patterns))
     chosen = {index for index, name in enumerate(names) if name in wanted}
-    for pattern in sorted(wanted.difference(names)):
+    unmatched = sorted(wanted.difference(names))
+    plain = [name.strip().casefold() for name in names] if unmatched else []
+    for pattern in unmatched:
         folded = pattern.strip().casefold()
         exact = [index for index, name in enumerate(names) if fnmatchcase(name, pattern)]
-        loose = [
-            index
-            for index, name in enumerate(names)
-            if name.casefold() == folded or fnmatchcase(name.casefold(), folded)
-        ]
+        loose = [index for index, name in enumerate(plain) if name == folded or fnmatchcase(name, folded)]
         # A label that a glob misses would become a feature. Brackets show that the case is meant.
         if exact and "[" not in pattern and (missed := set(loose).difference(exact, chosen)):
             raise InputError(
                 f"In {path or 'the table'}, {pattern!r} matches {names[exact[0]]!r}, but "
-                f"{names[min(missed)]!r} only in another letter case. Rename that column, list the names, or "
-                "spell out the case in brackets: '[Tt]ag*' takes both cases, and '[t]ag*' one."
+                f"{names[min(missed)]!r} only in another letter case or spacing. Rename that column, list "
+                "the names, or spell out the case in brackets: '[Tt]ag*' takes both cases, and '[t]ag*' one."
             )
         if not (found := exact or loose):
             raise UnknownNameError(

@@ -23,6 +23,13 @@ def lines(*records):
     return "\n".join(map(json.dumps, records))
 
 
+def test_a_quoted_name_is_found_without_its_padding(saved):
+    path = saved('"size ","tag_a"," tag_b"\n1.5,1,0\n2.5,0,1\n')
+    assert read(path, labels=["tag_a", "tag_b"]).Y.tolist() == [[1, 0], [0, 1]]
+    with pytest.raises(MLDataError, match="' tag_b' only in another letter case or spacing"):
+        read(path, labels="tag_*")
+
+
 def test_a_glob_never_misses_a_label_in_another_case(saved):
     path = saved("size,tag_a,Tag_b,tag_c\n1.5,1,0,1\n2.5,0,1,0\n")
     with pytest.raises(MLDataError, match="'Tag_b' only in another letter case"):
