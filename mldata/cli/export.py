@@ -26,6 +26,9 @@ def export_command(
     ] = "mulan",
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")] = Path(),
     folds: options.FoldsOption = None,
+    fold_file: Annotated[
+        Path | None, typer.Option("--fold-file", help="Like --folds, but always a file, whatever its name.")
+    ] = None,
     seed: options.SeedOption = 0,
     splits: Annotated[
         bool, typer.Option("--splits", help="Also write a file for each published split.")
@@ -56,6 +59,8 @@ def export_command(
     from mldata.formats import reading, writing
 
     name = writing.output_name(format)
+    if folds is not None and fold_file:
+        raise typer.BadParameter("Pass --folds or --fold-file, not both.")
     if (rows or metadata) and name not in ("mulan", "meka"):
         raise typer.BadParameter("--rows and --metadata are for the formats mulan and meka.")
     chosen: dict[str, Any] = {"metadata": True} if metadata else {}
@@ -70,8 +75,8 @@ def export_command(
     if splits and not ds.splits:
         raise typer.BadParameter(f"{ds.name} has no published splits. Pass --folds instead.")
     parts = _split_parts(ds) if splits else {}
-    if folds is not None:
-        parts |= _fold_parts(options.open_folds(folds, ds, seed))
+    if (partition := fold_file or folds) is not None:
+        parts |= _fold_parts(options.open_folds(partition, ds, seed))
 
     whole = writing.files_of(out / f"{ds.name}{extension}", name)
     paths = {out / f"{ds.name}-{part}{extension}": members for part, members in parts.items()}

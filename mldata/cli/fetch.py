@@ -81,8 +81,8 @@ def mirror_command(
 
 
 def _cached_names() -> list[str]:
-    from mldata.hub.maintenance import decoded_names, entries
+    from mldata.hub.maintenance import cached_names
 
-    if not (cached := decoded_names(entries())):
+    if not (cached := cached_names()):
         raise InputError("The cache is empty. Name the datasets to mirror, or pass --collection or --all.")
     return sorted(cached)

@@ -1,6 +1,7 @@
 """Arguments and options that several commands share, so that they are spelled alike."""
 
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -69,7 +70,6 @@ FoldsOption = Annotated[
     typer.Option(
         "--folds",
         "-k",
-        "--fold-file",
         metavar="K|FILE",
         help="The number of folds, or a file from `mldata folds`.",
     ),
@@ -84,7 +84,11 @@ def parse_labels(text: str | None) -> int | str | list[str] | None:
         return None
     if re.fullmatch(r"[+-]?\d+", text.strip()):
         return int(text)
-    return [part.strip() for part in text.split(",") if part.strip()] if "," in text else text
+    return comma_separated(text) if "," in text else text
+
+
+def comma_separated(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
 
 
 def reading(
@@ -116,11 +120,11 @@ def open_dataset(source: str, keywords: dict[str, Any]) -> "Dataset":
     return as_dataset(source, **keywords)
 
 
-def parse_folds(text: str) -> int | str:
-    return int(text) if text.lstrip("-").isdecimal() else text
+def parse_folds(text: str | Path) -> int | str | Path:
+    return int(text) if isinstance(text, str) and text.lstrip("-").isdecimal() else text
 
 
-def open_folds(text: str, dataset: "Dataset", seed: int = 0) -> "Folds":
+def open_folds(text: str | Path, dataset: "Dataset", seed: int = 0) -> "Folds":
     from mldata.model_selection import load_folds, make_folds
 
     folds = parse_folds(text)

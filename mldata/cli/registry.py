@@ -16,7 +16,7 @@ from mldata.cli.options import (
     NamesArgument,
     OverwriteOption,
     ReadOption,
-    parse_labels,
+    comma_separated,
     reading,
 )
 from mldata.errors import InputError
@@ -59,7 +59,7 @@ def add(
             "Say where the spec goes: set MLDATA_REGISTRY to your folder of specs, or pass --out."
         )
     name = name or re.sub(r"[\s_]+", "-", re.sub(r"(?i)[-_]train$", "", files[0].name.partition(".")[0]))
-    flags = {"format": format, "ids": parse_labels(ids)}
+    flags = {"format": format, "ids": comma_separated(ids)}
     keywords = {key: value for key, value in flags.items() if value} | reading(labels, encoding, read=read)
     draft = authoring.Draft(files, url or (), keywords)
     print(authoring.add(name, draft, folder, overwrite=overwrite, domain=domain, description=description))

@@ -54,6 +54,19 @@ def decoded_names(found: Iterable[Entry]) -> set[str]:
     return {name for entry in found if entry.kind == "decoded" for name in entry.datasets}
 
 
+def cached_names() -> set[str]:
+    """The decoded datasets, and those of which only the downloads are left, as after an upgrade."""
+    cache, found = Cache.current(), entries()
+    decoded = decoded_names(found)
+    spare = {entry.path for entry in found if decoded.isdisjoint(entry.datasets)}
+    return decoded | {
+        name
+        for name in list_datasets()
+        for source in lineage(find(name))[-1].sources
+        if spare.issuperset(cache.download(file.digest) for file in source.files)
+    }
+
+
 def is_intact(entry: Entry) -> bool:
     """Check a download against its digest, and decoded values against their checksum and fingerprint."""
     if entry.kind == "download":

@@ -97,3 +97,11 @@ def test_mistakes(cli, source, tmp_path, arguments, message):
     outcome = cli("export", source, "-o", tmp_path / "out", *arguments)
     assert outcome.status and message in outcome.err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_fold_file_may_have_a_number_for_a_name(cli, source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mldata.make_folds(mldata.read(source), 2).save("folds.json")
+    (tmp_path / "folds.json").rename("3")
+    assert "fold1of2" in cli("export", source, "-f", "npz", "--fold-file", "3").out
+    assert "not both" in cli("export", source, "--folds", "2", "--fold-file", "3").err

@@ -6,6 +6,7 @@ import pytest
 
 import mldata
 from mldata.errors import DownloadError, FormatError
+from mldata.hub import cache_keys
 from tests.hub.lab import ARFF, is_sky, sha256, source, write_spec
 from tests.hub.server import status
 
@@ -103,3 +104,18 @@ def test_links_passes_when_all_are_live_and_asks_nothing_offline(sky, server, cl
     monkeypatch.setenv("MLDATA_OFFLINE", "1")
     assert "MLDATA_OFFLINE is set" in cli("registry", "links").err
     assert server.requests == ["/sky.arff"]
+
+
+def test_an_id_column_may_have_a_number_for_a_name(lab, tmp_path, cli):
+    (file := tmp_path / "coded.csv").write_text("a,1,rain,wind\n10,501,0,1\n20,502,1,0\n")
+    cli("registry", "add", file, "--labels", "rain,wind", "--ids", "1", "--read", "header=true")
+    dataset = mldata.load("coded")
+    assert (dataset.feature_names, dataset.ids) == (["a"], ["501", "502"])
+
+
+def test_a_mirror_holds_what_an_earlier_release_fetched(lab, server, cli, tmp_path, monkeypatch):
+    write_spec(lab, source(server.serve("/sky.arff", ARFF)))
+    mldata.load("sky")
+    monkeypatch.setattr(cache_keys, "DECODING_VERSION", -1)
+    assert "1 succeeded" in cli("mirror", tmp_path / "mirror").out
+    assert ARFF in [path.read_bytes() for path in (tmp_path / "mirror").rglob("*") if path.is_file()]
