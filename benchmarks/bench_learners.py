@@ -149,7 +149,7 @@ def beside_peers():
         "scikit-multilearn-ng for `mlknn`, `lp` and `rakel`. Its ML-kNN is told to skip the nearest row, "
         "which it then does for test rows too, so its loss differs. Neither has `clr`, so its peer is `clr` "
         "on scikit-learn's `LogisticRegression`. The share is the time spent inside that estimator when it "
-        "is the base, as it is by default for `lp` and `rakel`.",
+        "is passed as the base.",
         Table(
             ["job", "mldata", "peer", "ratio", "Hamming loss, both", "base's share", "mldata's peak"],
             [peer_row(*job) for job in jobs],

@@ -81,6 +81,8 @@ def command(*arguments):
 
 
 def seconds(value):
+    if value >= 100:
+        return Figure(f"{value:,.0f} s")
     return Figure(f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s")
 
 
