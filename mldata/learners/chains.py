@@ -1,7 +1,6 @@
 """Classifier chains: each label's classifier also sees the labels before it."""
 
-from collections.abc import Iterable, Sequence
-from numbers import Integral
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -75,10 +74,11 @@ class ClassifierChain(PerLabel):
         if isinstance(self.order, str):
             choose(self.order, ["random"], "order", "Or list the columns of Y.")
             return random_generator(self.random_state).permutation(self.n_labels_)
-        order = list(self.order) if isinstance(self.order, Iterable) else []
-        if not all(isinstance(each, Integral) for each in order) or sorted(order) != [*range(self.n_labels_)]:
+        order = np.asarray(self.order, dtype=object)  # A ragged list would fail as any other type.
+        is_whole = order.ndim == 1 and all(np.issubdtype(type(each), np.integer) for each in order)
+        if not is_whole or sorted(order) != [*range(self.n_labels_)]:
             raise InputError(f"order must hold each of 0 to {self.n_labels_ - 1} once, not {self.order!r}.")
-        return np.array(order, dtype=np.intp)
+        return order.astype(np.intp)
 
     def _scores(self, X: Matrix) -> Array:
         return self._follow(X)[0]

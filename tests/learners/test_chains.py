@@ -67,3 +67,9 @@ def test_each_chain_gets_its_own_sample_of_the_rows():
     counts = np.array([chain.estimators_[0].class_count_ for chain in chains])
     assert (counts.sum(axis=1) == len(Y)).all()
     assert len(set(counts[:, 0])) > 2
+
+
+@pytest.mark.parametrize("order", [{0, 1}, [True, False], [0, [1]], [0.0, 1.0]])
+def test_an_order_is_a_sequence_of_whole_numbers(order):
+    with pytest.raises(InputError, match="order must hold each of 0 to 1 once"):
+        ClassifierChain(order=order).fit(X, Y[:, :2])
