@@ -90,6 +90,7 @@ def test_one_existing_file_stops_it_before_any_is_written(cli, source, tmp_path)
         (["--folds", "0"], "2"),
         (["-f", "csv", "--rows", "dense"], "mulan and meka"),
         (["--compress", "zip"], "gz, bz2, xz"),
+        (["--folds", "2", "--fold-file", "a"], "not both"),
         (["--folds", "absent.csv"], "Could not read the fold file"),
     ],
 )
@@ -104,4 +105,3 @@ def test_a_fold_file_may_have_a_number_for_a_name(cli, source, tmp_path, monkeyp
     mldata.make_folds(mldata.read(source), 2).save("folds.json")
     (tmp_path / "folds.json").rename("3")
     assert "fold1of2" in cli("export", source, "-f", "npz", "--fold-file", "3").out
-    assert "not both" in cli("export", source, "--folds", "2", "--fold-file", "3").err

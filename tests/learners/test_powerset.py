@@ -25,9 +25,17 @@ class TestRAkEL(Conformance):
     least_auc = 0.8
 
 
+def test_equals_a_classifier_on_numbered_sets():
+    peer = LogisticRegression(max_iter=1000).fit(X, Y @ [1, 2, 4, 8])
+    sets = peer.classes_[:, None] >> np.arange(4) & 1
+    ours = LabelPowerset(LogisticRegression(max_iter=1000)).fit(X, Y)
+    np.testing.assert_allclose(ours.predict_proba(X_NEW), peer.predict_proba(X_NEW) @ sets, atol=1e-6)
+    np.testing.assert_array_equal(ours.predict(X_NEW) @ [1, 2, 4, 8], peer.predict(X_NEW))
+
+
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("labels", [1, 2, 4])
-def test_equals_a_classifier_on_numbered_sets(labels, store):
+def test_the_default_estimator_agrees_with_an_exact_solution(labels, store):
     numbers = 2 ** np.arange(labels)
     peer = LogisticRegression(max_iter=10_000, tol=1e-10).fit(X, Y[:, :labels] @ numbers)
     sets = peer.classes_[:, None] >> np.arange(labels) & 1
