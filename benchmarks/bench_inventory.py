@@ -80,8 +80,7 @@ def script_row(name, ours, peer_name, peer, sample):
     ]
 
 
-def run(chosen=""):
-    """``chosen`` is a pattern for the jobs' names."""
+def run():
     columns = [f"{SMALL} rows", f"{LARGE:,} rows", "ten times", "growth", "peak"]
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -97,9 +96,7 @@ def run(chosen=""):
         )
         for title, jobs in GROUPS.items():
             with threadpool_limits(1):
-                rows = [
-                    function_row(name, job, sample) for name, job in jobs.items() if re.match(chosen, name)
-                ]
+                rows = [function_row(name, job, sample) for name, job in jobs.items()]
             yield Section(title, method, Table(["function", *columns, "peer", "speed over it"], rows))
             method = "Measured in the same way."
         yield Section(
@@ -108,11 +105,7 @@ def run(chosen=""):
             "empty cache, `export` writes three folds, and `bench` runs ten folds of `br`.",
             Table(
                 ["command", *columns],
-                [
-                    command_row(name, each, sample)
-                    for name, each in COMMANDS.items()
-                    if re.match(chosen, name)
-                ],
+                [command_row(name, each, sample) for name, each in COMMANDS.items()],
             ),
         )
         yield Section(
@@ -120,10 +113,6 @@ def run(chosen=""):
             f"Starting Python, importing and one call on {SMALL} rows: the best of seven turns each.",
             Table(
                 ["job", "mldata", "peak", "peer", "its time", "its peak", "ratio"],
-                [
-                    script_row(name, *each, sample(SMALL))
-                    for name, each in SCRIPTS.items()
-                    if re.match(chosen, name)
-                ],
+                [script_row(name, *each, sample(SMALL)) for name, each in SCRIPTS.items()],
             ),
         )

@@ -30,18 +30,13 @@ class Section:
 
 def best_time(call, *, repeats=5, budget=1.5):
     """Seconds of the fastest of up to ``repeats`` calls; no call starts after ``budget`` seconds."""
-    times = []
-    while len(times) < repeats and sum(times) < budget:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return best_times(call, rounds=repeats, budget=budget, fewest=1)[0]
 
 
-def best_times(*calls, rounds=5, budget=2.5):
+def best_times(*calls, rounds=5, budget=2.5, fewest=2):
     """Each call's best time. They take turns, so that a busy spell slows all alike."""
     times, stop = [[] for _ in calls], time.perf_counter() + budget
-    while len(times[0]) < 2 or (len(times[0]) < rounds and time.perf_counter() < stop):
+    while len(times[0]) < fewest or (len(times[0]) < rounds and time.perf_counter() < stop):
         for call, own in zip(calls, times, strict=True):
             start = time.perf_counter()
             call()

@@ -36,10 +36,8 @@ def describe_command(
     from mldata.analysis import describe, description_table
 
     format = options.table_format(format, as_json)
-    names, keywords = (
-        options.dataset_names(datasets, collection),
-        options.reading(labels, encoding, sparse, read),
-    )
+    names = options.dataset_names(datasets, collection)
+    keywords = options.reading(labels, encoding, sparse, read)
     described = [describe(options.open_dataset(name, keywords)) for name in names]
     if per_label:
         print(_stacked([(each.name, each.label_table()) for each in described]).render(format))
@@ -64,10 +62,8 @@ def audit_command(
     from mldata.analysis import audit
 
     format = options.table_format(format, as_json)
-    names, keywords = (
-        options.dataset_names(datasets, collection),
-        options.reading(labels, encoding, sparse, read),
-    )
+    names = options.dataset_names(datasets, collection)
+    keywords = options.reading(labels, encoding, sparse, read)
     reports = [audit(options.open_dataset(name, keywords), k=k) for name in names]
     if format == "json":
         print(to_json([{"name": report.name, "findings": report.records()} for report in reports]))

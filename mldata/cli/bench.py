@@ -80,10 +80,8 @@ def bench_command(
         )
     # As under `python -m`, a learner's module may lie in the current folder.
     sys.path.append(os.fspath(Path.cwd()))
-    names, keywords = (
-        options.dataset_names(datasets, collection),
-        options.reading(labels, encoding, sparse, read),
-    )
+    names = options.dataset_names(datasets, collection)
+    keywords = options.reading(labels, encoding, sparse, read)
     with _printing_to_stderr():
         results = benchmark(
             # Without options a name is passed on, so that a failed download does not stop the others.

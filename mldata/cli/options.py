@@ -8,7 +8,7 @@ import typer
 
 from mldata._support.names import choose
 from mldata._support.tables import TABLE_FORMATS
-from mldata.formats.options import FORMAT_OPTIONS
+from mldata.formats.options import SOURCE_OPTIONS
 
 if TYPE_CHECKING:
     from mldata.dataset import Dataset
@@ -106,7 +106,7 @@ def _read_option(text: str) -> tuple[str, Any]:
     option = option.strip().replace("-", "_")
     if not equals or option in ("", "source"):
         raise typer.BadParameter(f"--read takes OPTION=VALUE, such as sheet=Data, not {text!r}.")
-    kind = {"labels": list, "ids": list, "sparse": bool, **FORMAT_OPTIONS}.get(option)
+    kind = bool if option == "sparse" else SOURCE_OPTIONS.get(option)
     if kind is bool:
         return option, choose(value, ("true", "false"), f"value of {option}") == "true"
     if kind is list:

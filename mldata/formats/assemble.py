@@ -39,10 +39,12 @@ def to_dataset(frames: Sequence[Frame], options: ReadOptions, apart: Frame | Non
             names, frame.labels if options.labels is None else options.labels, frame.path
         )
         label_names = [names[index] for index in labels]
-        label_blocks = _label_blocks(frame, labels, as_sparse=bool(options.sparse))
+        label_blocks = _label_blocks(frame, columns, labels, as_sparse=bool(options.sparse))
     else:
-        labels, hierarchy, label_names = [], None, Columns.of(apart.columns).names
-        label_blocks = _label_blocks(apart, list(range(len(label_names))), as_sparse=bool(options.sparse))
+        label_columns = Columns.of(apart.columns)
+        labels, hierarchy, label_names = [], None, label_columns.names
+        every = list(range(len(label_names)))
+        label_blocks = _label_blocks(apart, label_columns, every, as_sparse=bool(options.sparse))
     for name, count in Counter(label_names).most_common(1):
         if count > 1:
             raise FormatError(f"two label columns are named {name!r}. Rename one.", frame.path)
@@ -179,8 +181,7 @@ def _joined_texts(frame: Frame, indices: list[int], separator: str) -> list[str]
     return [separator.join(filter(None, row)) for row in zip(*map(texts, indices), strict=True)]
 
 
-def _label_blocks(frame: Frame, labels: list[int], *, as_sparse: bool) -> list[Matrix]:
-    columns = Columns.of(frame.columns)
+def _label_blocks(frame: Frame, columns: Columns, labels: list[int], *, as_sparse: bool) -> list[Matrix]:
     by_type: dict[int, Array | None] = {}
     tables = {}
     for index, type_index in zip(labels, columns.type_indices[labels].tolist(), strict=True):
@@ -228,7 +229,7 @@ def _coded(blocks: list[Matrix], recoding: Recoding, as_sparse: bool) -> Matrix:
         return stacked_matrices(parts, np.float64)
     if not all_dense or recoding.width > 2 * len(recoding.sources):
         check_dense_size(shape, np.float64, "X")
-    if len(blocks) == 1 and all_dense and recoding.keeps_all(blocks[0].shape[1]):
+    if len(blocks) == 1 and all_dense and recoding.only_picks and recoding.width == blocks[0].shape[1]:
         return blocks.pop()  # No label is among its columns, so it was made to be X.
     matrix, start = np.empty(shape), 0
     for part in recoding.apply(blocks):

@@ -14,6 +14,7 @@ FORMAT_OPTIONS: dict[str, type] = (
     | dict.fromkeys(("index_base", "label_base", "n_features", "n_labels"), int)
     | dict.fromkeys(("decimal", "delimiter", "sheet", "tag_separator", "variable"), str)
 )
+SOURCE_OPTIONS: dict[str, type] = {"labels": list, "ids": list, "encoding": str, **FORMAT_OPTIONS}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -59,9 +59,10 @@ class Recoding:
         self._filled = self._widths > 1
         self._filled[self._recoded] = self._table[self._table_starts[self._recoded]] != 0
 
-    def keeps_all(self, width: int) -> bool:
-        """Whether a block of this width would come out as it went in."""
-        return len(self.sources) == width and not self._recoded.size and not self._spread.size
+    @property
+    def only_picks(self) -> bool:
+        """Whether the columns that it takes come out as they went in."""
+        return not self._recoded.size and not self._spread.size
 
     def pick(self, names: list[str]) -> list[str]:
         return names[self._pick] if isinstance(self._pick, slice) else [names[i] for i in self._pick.tolist()]
@@ -78,7 +79,7 @@ class Recoding:
                 block = _columns_of(block, self._pick)
             if as_sparse and isinstance(block, np.ndarray):
                 block = to_csr(block)
-            if self.keeps_all(len(self.sources)):
+            if self.only_picks:
                 yield block
                 continue
             step = max(1, _CELLS_AT_ONCE // growth if growth else block.shape[0])

@@ -9,7 +9,7 @@ from mldata._support.atomic import user_path
 from mldata._support.names import normalise
 from mldata.card import Card
 from mldata.errors import FormatError, LimitError
-from mldata.formats.options import FORMAT_OPTIONS
+from mldata.formats.options import SOURCE_OPTIONS
 from mldata.hub.settings import is_web_address
 from mldata.hub.spec import FORMAT_VERSION, Derivation, PinnedFile, Source, Spec
 from mldata.hub.toml_fields import Fields
@@ -126,20 +126,19 @@ def _splits(table: Fields, rows: int) -> tuple[dict[str, int], dict[str, tuple[i
 
 def _source(table: Fields) -> Source:
     raw = RAW_FORMATS.get(table.take("format", str))
-    table.allow("format", *(raw[1] if raw else ("labels", "ids", "encoding", *FORMAT_OPTIONS)), "files")
+    table.allow("format", *(raw[1] if raw else SOURCE_OPTIONS), "files")
     role_sets = [raw[0]] if raw else _ROLE_SETS
     files = tuple(map(_file, table.tables("files")))
     if sorted(file.role for file in files) not in role_sets:
         choices = "; ".join(" + ".join(roles) for roles in role_sets)
         table.fail("files", f"must have one of these sets of roles: {choices}.")
     options = {key: value for key, value in table.values.items() if key not in ("format", "files")}
-    table.take("encoding", str, None)
     table.take("scale", bool, None)
     if str(options.get("labels")).lower().endswith(".xml"):
         table.fail(
             "labels", 'names an XML file, which must be pinned: list it in files, with role = "labels".'
         )
-    for key, kind in {"labels": list, "ids": list, **FORMAT_OPTIONS}.items():
+    for key, kind in SOURCE_OPTIONS.items():
         if kind is not list:
             table.take(key, kind, None)
         elif type(options.get(key, 0)) not in (int, str):

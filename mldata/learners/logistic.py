@@ -5,7 +5,6 @@ scikit-learn. The labels take their L-BFGS steps together, so every product with
 best intercept for any step is known to second order, which takes it out of the search.
 """
 
-from collections import deque
 from functools import partial
 
 import numpy as np
@@ -13,16 +12,16 @@ import numpy as np
 from mldata._support.matrices import Array, Matrix
 from mldata.learners.parallel import check_cancelled, map_threads
 from mldata.learners.quasi_newton import (
-    DIAGONAL_SHARE,
     MAX_SHRINKS,
     MAX_STEPS,
-    MEMORY,
     STEPS_PER_DIAGONAL,
-    TOLERANCE,
     Design,
+    damped,
     dots,
+    new_history,
     next_direction,
     ratio,
+    settle,
     sums,
     warn_of_no_convergence,
 )
@@ -79,7 +78,7 @@ def _minimise(
     losses, wrong = _loss(margins)
     objective = losses.sum(axis=0, dtype=np.float64)
     active, W, progress = np.arange(Y.shape[1]), weights.astype(np.float32), np.zeros(Y.shape[1])
-    history: deque[list[Array]] = deque(maxlen=MEMORY)
+    history = new_history()
     step, previous = np.zeros_like(W), np.zeros_like(W)
 
     for count in range(MAX_STEPS):
@@ -92,11 +91,9 @@ def _minimise(
         descent = design.transposed @ residuals - ridge * W
         if count % STEPS_PER_DIAGONAL == 0:
             diagonal = design.transposed_squares @ curvature
-            preconditioner = visible / (ridge + DIAGONAL_SHARE * diagonal + 1e-20)
+            preconditioner = visible / damped(diagonal, ridge)
         previous -= descent
-        bend = dots(step, previous)
-        history.append([step, previous, ratio(np.ones_like(bend), bend)])
-        step, previous = next_direction(descent, history, preconditioner), descent
+        step, previous = next_direction(descent, step, previous, history, preconditioner), descent
 
         # The length of the step comes from the exact quadratic model along it.
         change = design.matrix @ step
@@ -115,8 +112,7 @@ def _minimise(
         intercepts[active] += size * (shift - length * drift)
         objective -= fall
 
-        progress = np.maximum(fall, 0.3 * progress)
-        done = progress <= TOLERANCE * (objective + 1)
+        progress, done = settle(progress, fall, objective)
         # Dropping columns copies every array, so it waits until that pays.
         if 4 * done.sum() >= len(done):
             weights[:, active] = W

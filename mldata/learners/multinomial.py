@@ -1,6 +1,5 @@
 """Multinomial logistic regression, for the many classes that sets of labels make."""
 
-from collections import deque
 from typing import Self
 
 import numpy as np
@@ -10,16 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from mldata._support.matrices import Array, Matrix
 from mldata.learners.parallel import check_cancelled
 from mldata.learners.quasi_newton import (
-    DIAGONAL_SHARE,
     MAX_SHRINKS,
     MAX_STEPS,
-    MEMORY,
     STEPS_PER_DIAGONAL,
-    TOLERANCE,
     Design,
-    dots,
+    damped,
+    new_history,
     next_direction,
-    ratio,
+    settle,
     sums,
     warn_of_no_convergence,
 )
@@ -67,7 +64,7 @@ def _minimise(design: Design, classes: Array, penalty: float) -> Array:
     logits = laid_out(np.tile(solution[-1], (len(classes), 1)))
     losses, chances = _loss(logits, own)
     objective, progress = losses.sum(dtype=np.float64), 0.0
-    history: deque[list[Array]] = deque(maxlen=MEMORY)
+    history = new_history()
     step, previous = np.zeros_like(solution), np.zeros_like(solution)
 
     for count in range(MAX_STEPS):
@@ -75,15 +72,13 @@ def _minimise(design: Design, classes: Array, penalty: float) -> Array:
         if count % STEPS_PER_DIAGONAL == 0:
             curvature = chances * (1 - chances)
             diagonal = np.vstack([design.transposed_squares @ curvature, sums(curvature)])
-            preconditioner = 1 / (ridge + DIAGONAL_SHARE * diagonal + 1e-20)
+            preconditioner = 1 / damped(diagonal, ridge)
         chances[own] -= 1
         descent = -np.vstack([design.transposed @ chances, sums(chances)]) - ridge * solution
         chances[own] += 1
         previous -= descent
-        bend = dots(_flat(step), _flat(previous))
-        history.append([_flat(step), _flat(previous), ratio(np.ones_like(bend), bend)])
-        step = next_direction(_flat(descent), history, _flat(preconditioner)).reshape(solution.shape)
-        previous = descent
+        step = next_direction(_flat(descent), _flat(step), _flat(previous), history, _flat(preconditioner))
+        step, previous = step.reshape(solution.shape), descent
 
         # The first length to try comes from the exact quadratic model along the step.
         change = laid_out(design.matrix @ step[:-1])
@@ -105,8 +100,9 @@ def _minimise(design: Design, classes: Array, penalty: float) -> Array:
             return solution
         step *= length
         solution += step
-        logits, losses, objective, progress = moved, new_losses, objective - fall, max(fall, 0.3 * progress)
-        if progress <= TOLERANCE * (objective + 1):
+        logits, losses, objective = moved, new_losses, objective - fall
+        progress, done = settle(progress, fall, objective)
+        if done:
             return solution
     warn_of_no_convergence()
     return solution

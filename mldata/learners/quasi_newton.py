@@ -13,11 +13,11 @@ from mldata.learners.distances import DENSE_SHARE
 
 MAX_STEPS = 2000
 MAX_SHRINKS = 20
-MEMORY = 6
+_MEMORY = 6
 # A problem is solved when its recent steps have lowered its objective, plus 1, by less than this share.
-TOLERANCE = 2e-6
+_TOLERANCE = 2e-6
 # The full diagonal of the Hessian preconditions text badly, as it spreads the eigenvalues of rare words.
-DIAGONAL_SHARE = 0.03
+_DIAGONAL_SHARE = 0.03
 STEPS_PER_DIAGONAL = 8
 
 
@@ -47,8 +47,22 @@ class Design:
         self.transposed, self.transposed_squares = self.matrix.T, (self.matrix * self.matrix).T
 
 
-def next_direction(descent: Array, history: deque[list[Array]], preconditioner: Array) -> Array:
-    """L-BFGS's two-loop recursion. An entry of ``history`` is a step, its change of gradient and a weight."""
+def new_history() -> deque[list[Array]]:
+    """An entry is a step, its change of gradient and a weight."""
+    return deque(maxlen=_MEMORY)
+
+
+def damped(diagonal: Array, ridge: Array) -> Array:
+    """What the preconditioner divides by."""
+    return ridge + _DIAGONAL_SHARE * diagonal + 1e-20
+
+
+def next_direction(
+    descent: Array, step: Array, turn: Array, history: deque[list[Array]], preconditioner: Array
+) -> Array:
+    """Add the last step and its change of gradient to ``history``, and do L-BFGS's two-loop recursion."""
+    bend = dots(step, turn)
+    history.append([step, turn, ratio(np.ones_like(bend), bend)])
     direction, shares = descent.copy(), []
     for step, turn, weight in reversed(history):
         shares.append(weight * dots(step, direction))
@@ -60,6 +74,12 @@ def next_direction(descent: Array, history: deque[list[Array]], preconditioner: 
     for step, turn, weight in history:
         direction += (shares.pop() - weight * dots(turn, direction)) * step
     return direction
+
+
+def settle(progress: Any, fall: Any, objective: Any) -> tuple[Any, Any]:
+    """The recent progress after a step that lowered the objective by ``fall``, and whether to stop."""
+    progress = np.maximum(fall, 0.3 * progress)
+    return progress, progress <= _TOLERANCE * (objective + 1)
 
 
 def sums(cells: Array) -> Array:

@@ -35,9 +35,8 @@ def load_v5(data: bytes, path: Path) -> Variables:
     parser = _Parser("<" if data[126:128] == b"IM" else ">", path)
     elements = list(parser.elements(memoryview(data)[_HEADER_BYTES:]))
     limits.check_inflated(path, sum(map(parser.inflated_size, elements)))
-    inflated = in_threads(
-        parser.inflated, elements, fewest=2 if len(data) > _PIECE_BYTES else len(elements) + 1
-    )
+    is_large = len(data) > _PIECE_BYTES
+    inflated = in_threads(parser.inflated, elements, fewest=2) if is_large else map(parser.inflated, elements)
     return dict(found for each in inflated for found in parser.flatten(each))
 
 
